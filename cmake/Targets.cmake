@@ -1,0 +1,26 @@
+# Every folder is one target, and includes are spelled from the repository's root.
+
+function(inkling_configure target)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${INKLING_WARNINGS}>)
+endfunction()
+
+# inkling_library(NAME SOURCES ... PUBLIC ... PRIVATE ...) makes the static library inkling::NAME.
+function(inkling_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(inkling_${name} STATIC ${arg_SOURCES})
+  add_library(inkling::${name} ALIAS inkling_${name})
+  target_link_libraries(inkling_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  inkling_configure(inkling_${name})
+endfunction()
+
+# inkling_program(NAME FOLDER bin SOURCES ... LIBRARIES ...) makes FOLDER/NAME in the build tree.
+function(inkling_program name)
+  cmake_parse_arguments(arg "" "FOLDER" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${arg_FOLDER})
+  inkling_configure(${name})
+endfunction()

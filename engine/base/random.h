@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <utility>
+
+namespace inkling {
+
+// SplitMix64. Unlike the standard distributions it gives the same numbers with every standard
+// library, and it is cheap enough to seed anew for each sample, so that results do not depend on
+// which thread drew what.
+class Random {
+ public:
+  // Each list of keys, such as {seed, epoch, sample}, starts its own sequence.
+  Random(std::initializer_list<uint64_t> keys) {
+    for (const uint64_t key : keys) state_ = Next() ^ key;
+  }
+
+  uint64_t Next() {
+    uint64_t bits = state_ += 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+  }
+
+  size_t Below(size_t limit) { return Next() % limit; }
+
+  float Between(float low, float high) {
+    return low + (high - low) * static_cast<float>(Next() >> 40) * 0x1p-24F;
+  }
+
+  float PlusMinus(float limit) { return Between(-limit, limit); }
+
+  template <typename T>
+  void Shuffle(std::span<T> items) {
+    for (size_t i = items.size(); i > 1; --i) std::swap(items[i - 1], items[Below(i)]);
+  }
+
+ private:
+  uint64_t state_ = 0;
+};
+
+}  // namespace inkling

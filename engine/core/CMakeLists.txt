@@ -1,0 +1,1 @@
+inkling_library(core SOURCES answers.cc engine.cc PUBLIC inkling::base)

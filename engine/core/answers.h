@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "engine/base/status.h"
+
+namespace inkling {
+
+// Which weights answered.
+struct ModelId {
+  std::string name;
+  uint64_t version = 0;
+  std::string checksum;
+
+  bool operator==(const ModelId&) const = default;
+};
+
+// What a classifier says of some tiles, in their order.
+struct Answers {
+  std::vector<uint8_t> digits;
+  std::vector<float> confidences;    // The probability of that digit.
+  std::vector<float> probabilities;  // Ten for each tile, where they were asked for.
+};
+
+// Picks the likeliest digit of each ten probabilities. Fails rather than name a digit where they
+// are not numbers.
+absl::StatusOr<Answers> AnswersFrom(std::vector<float> probabilities);
+
+}  // namespace inkling

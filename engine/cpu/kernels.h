@@ -1,0 +1,59 @@
+// The vector code of the CPU engine and the CPU trainer, compiled once for each instruction set.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "engine/base/arithmetic.h"
+#include "engine/base/status.h"
+#include "engine/model/activation.h"
+
+namespace inkling {
+
+// out[r][c] = bias[c] + the sum over t of left[rows[r] + terms[t]] * right[t][c].
+//
+// Two tables of offsets stand for the left matrix, so a convolution needs no unrolled copy of its
+// input, and swapping the tables transposes it, which gives the gradient of the weights.
+struct Product {
+  const float* left;
+  std::span<const uint32_t> rows;
+  std::span<const uint32_t> terms;
+
+  const float* right;
+  size_t columns;     // A multiple of the vector's lanes.
+  bool right_packed;  // In panels, as `PackedMatrix` stores it; else row by row.
+
+  const float* bias = nullptr;  // Null for zeros.
+  bool accumulate = false;      // Starts from `out` instead of the bias.
+  Activation activation = Activation::kIdentity;
+  float* out;  // Row by row.
+};
+
+struct Kernels {
+  std::string_view name;  // "avx512", "avx2", "sse4" or "portable".
+  size_t lanes;           // Floats in a vector.
+  size_t panel_vectors;   // The widest panel of `right` whose sums fit the registers.
+
+  void (*multiply)(const Product& product);
+  // Writes byte * scale + offset for a block of bytes, into rows that are `out_pitch` apart.
+  void (*widen)(const uint8_t* bytes, size_t height, size_t width, float scale, float offset,
+                float* out, size_t out_pitch);
+  // `count` is a multiple of the lanes.
+  void (*activate)(Activation activation, float* values, size_t count);
+
+  // The width of the next panel. Even widths leave no narrow, slow panel at the end.
+  constexpr size_t NextPanel(size_t columns_left) const {
+    const size_t vectors = columns_left / lanes;
+    return DivideRoundingUp(vectors, DivideRoundingUp(vectors, panel_vectors)) * lanes;
+  }
+};
+
+// The sets that this CPU can run, the fastest first.
+std::span<const Kernels* const> SupportedKernels();
+
+// The fastest set, or the one that the environment variable INKLING_SIMD names.
+absl::StatusOr<const Kernels*> ChooseKernels();
+
+}  // namespace inkling

@@ -1,0 +1,86 @@
+#include "engine/cuda/gpu_engine.h"
+
+#include <algorithm>
+
+#include "engine/base/arithmetic.h"
+
+namespace inkling {
+namespace {
+
+constexpr size_t kBestBatch = 8192;
+
+static_assert(Gpu::kSlotInputBytes >= kMaxRowWidth);
+static_assert(Gpu::kSlotOutputBytes >= kMaxRowWidth * sizeof(float));
+
+absl::Status Copy(void* to, const void* from, size_t bytes, cudaStream_t stream) {
+  return CudaStatus(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "to copy a batch");
+}
+
+}  // namespace
+
+GpuEngine::GpuEngine(std::shared_ptr<Gpu> gpu, const Network& network, std::string name,
+                     const std::string& method, Limits limits)
+    : Engine({.name = std::move(name),
+              .detail = fmt::format("{}, {}", gpu->name(), method),
+              .input_width = network.input.bytes(),
+              .output_width = network.output_width(),
+              .best_batch = kBestBatch,
+              .lanes = Gpu::kLanes}),
+      gpu_(std::move(gpu)),
+      limits_(limits) {
+  limits_.chunk_rows = std::min({limits.chunk_rows, Gpu::kSlotInputBytes / traits().input_width,
+                                 Gpu::kSlotOutputBytes / (traits().output_width * sizeof(float))});
+}
+
+absl::Status GpuEngine::Run(Batch batch) const {
+  Gpu::Lane& lane = gpu_->Borrow();
+  absl::Status status = Pipeline(lane, batch);
+  if (!status.ok()) {  // The next borrower must not find work in flight.
+    for (const Gpu::Slot& slot : lane) cudaStreamSynchronize(slot.stream.get());
+  }
+  gpu_->Return(lane);
+  return status;
+}
+
+absl::Status GpuEngine::Pipeline(const Gpu::Lane& lane, Batch batch) const {
+  const size_t rows = RowsOf(batch);
+  const size_t size = limits_.chunk_rows;
+  const size_t chunks = DivideRoundingUp(rows, size);
+  const auto rows_of = [&](size_t chunk) { return std::min(size, rows - chunk * size); };
+  for (size_t next = 0; next < chunks + lane.size(); ++next) {
+    const Gpu::Slot& slot = lane[next % lane.size()];
+    if (next >= lane.size()) {
+      const size_t last = next - lane.size();
+      INKLING_RETURN_IF_ERROR(Receive(slot, batch, last * size, rows_of(last)));
+    }
+    if (next < chunks) INKLING_RETURN_IF_ERROR(Send(slot, batch, next * size, rows_of(next)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status GpuEngine::Send(const Gpu::Slot& slot, Batch batch, size_t first, size_t rows) const {
+  const size_t width = traits().input_width;
+  auto* const host_in = As<uint8_t>(slot.host_in);
+  ForEachPiece(batch, first, rows, [&](const Slice& piece, size_t row) {
+    std::copy_n(piece.in, piece.rows * width, host_in + row * width);
+  });
+  if (rows <= limits_.mapped_rows) return Enqueue(slot, host_in, rows, As<float>(slot.host_out));
+
+  INKLING_RETURN_IF_ERROR(Copy(slot.device_in.get(), host_in, rows * width, slot.stream.get()));
+  INKLING_RETURN_IF_ERROR(
+      Enqueue(slot, As<uint8_t>(slot.device_in), rows, As<float>(slot.device_out)));
+  return Copy(slot.host_out.get(), slot.device_out.get(),
+              rows * traits().output_width * sizeof(float), slot.stream.get());
+}
+
+absl::Status GpuEngine::Receive(const Gpu::Slot& slot, Batch batch, size_t first,
+                                size_t rows) const {
+  INKLING_RETURN_IF_ERROR(CudaStatus(cudaStreamSynchronize(slot.stream.get()), "to run a batch"));
+  const size_t width = traits().output_width;
+  ForEachPiece(batch, first, rows, [&](const Slice& piece, size_t row) {
+    std::copy_n(As<float>(slot.host_out) + row * width, piece.rows * width, piece.out);
+  });
+  return absl::OkStatus();
+}
+
+}  // namespace inkling

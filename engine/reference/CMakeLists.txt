@@ -1,0 +1,3 @@
+inkling_library(reference
+  SOURCES reference_engine.cc reference_network.cc
+  PUBLIC inkling::core inkling::model)

@@ -1,0 +1,40 @@
+// The plain forward and backward pass, in double precision, that judges all the others. It reads
+// the tensors as the file lays them out, and shares no packing code with the fast engines.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/model/network.h"
+
+namespace inkling {
+
+using DoubleTensors = std::map<std::string, std::vector<double>>;
+
+DoubleTensors ToDoubles(const TensorMap& tensors);
+
+class ReferenceNetwork {
+ public:
+  ReferenceNetwork(Network network, DoubleTensors tensors);
+
+  // The network's output for one row.
+  std::vector<double> Forward(std::span<const uint8_t> row) const;
+
+  // The gradient, for every tensor, of the cross-entropy -log(Forward(row)[label]).
+  DoubleTensors Backward(std::span<const uint8_t> row, size_t label) const;
+
+ private:
+  using Values = std::vector<double>;  // In channel, row, column order.
+
+  std::vector<Values> AllLayers(std::span<const uint8_t> row) const;
+  Values Finish(Values last) const;
+
+  Network network_;
+  std::vector<Geometry> geometries_;
+  DoubleTensors tensors_;
+};
+
+}  // namespace inkling

@@ -1,0 +1,6 @@
+inkling_library(program
+  SOURCES address.cc command_line.cc duration.cc progress_bar.cc
+  PUBLIC inkling::base
+  PRIVATE absl::strings absl::time CLI11::CLI11)
+set_source_files_properties(command_line.cc PROPERTIES
+  COMPILE_DEFINITIONS INKLING_VERSION="${PROJECT_VERSION}")
