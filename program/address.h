@@ -11,9 +11,13 @@ struct Address {
   int port = 0;
 
   std::string ToString() const;
+  bool IsLoopback() const;
 };
 
 // Reads "HOST:PORT". Without the host, ":PORT" is on loopback.
 absl::StatusOr<Address> ParseAddress(const std::string& text);
+
+// The cause of a failure to listen, for libraries that do not give it.
+absl::Status WhyCannotListen(const Address& address);
 
 }  // namespace inkling

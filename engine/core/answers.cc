@@ -9,6 +9,15 @@
 
 namespace inkling {
 
+absl::StatusOr<size_t> CountTiles(size_t bytes) {
+  if (bytes == 0) return InvalidArgument("the request has no pixels");
+  if (bytes % kTileBytes != 0) {
+    return InvalidArgument("{} bytes of pixels are no multiple of {}, the size of a 28x28 tile",
+                           bytes, kTileBytes);
+  }
+  return bytes / kTileBytes;
+}
+
 absl::StatusOr<Answers> AnswersFrom(std::vector<float> probabilities) {
   const size_t count = probabilities.size() / kDigitCount;
   Answers answers{std::vector<uint8_t>(count), std::vector<float>(count), std::move(probabilities)};

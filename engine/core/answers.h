@@ -24,6 +24,14 @@ struct Answers {
   std::vector<float> probabilities;  // Ten for each tile, where they were asked for.
 };
 
+struct Recognition {
+  ModelId model;
+  Answers answers;
+};
+
+// The number of tiles in so many bytes of pixels. None, or part of one, is an error.
+absl::StatusOr<size_t> CountTiles(size_t bytes);
+
 // Picks the likeliest digit of each ten probabilities. Fails rather than name a digit where they
 // are not numbers.
 absl::StatusOr<Answers> AnswersFrom(std::vector<float> probabilities);

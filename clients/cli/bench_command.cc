@@ -1,0 +1,134 @@
+#include <algorithm>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/load.h"
+#include "clients/cli/recognizer.h"
+#include "clients/cli/records.h"
+#include "engine/base/tile.h"
+#include "engine/data/drawing.h"
+
+namespace inkling {
+namespace {
+
+constexpr size_t kMaxBatch = 1 << 20;
+constexpr size_t kDrawnDigits = 512;
+constexpr Duration kMaxWarmUp = std::chrono::milliseconds(200);
+
+struct Flags {
+  std::vector<size_t> batches = {1, 32, 512};
+  double seconds = 2;
+  size_t concurrency = 1;
+  double rate = 0;
+  bool stream = false;
+  std::string format;
+  RecognizerFlags recognizer;
+};
+
+// What is measured.
+struct Subject {
+  std::string engine;
+  std::string model;
+  size_t row_bytes;
+  std::function<LoadResult(const LoadPlan&)> load;
+};
+
+absl::StatusOr<Subject> LocalSubject(const Flags& flags) {
+  INKLING_ASSIGN_OR_RETURN(const LocalModel model, OpenLocalModel(flags.recognizer));
+  const EngineTraits& traits = model.engine->traits();
+  fmt::print(stderr, "Measuring the {} engine ({})\n", traits.name, traits.detail);
+  return Subject{traits.name, model.id.name, traits.input_width,
+                 [engine = model.engine](const LoadPlan& plan) { return LoadEngine(*engine, plan); }};
+}
+
+absl::StatusOr<Subject> RemoteSubject(const Flags& flags) {
+  INKLING_ASSIGN_OR_RETURN(const ClientOptions options, flags.recognizer.server.ToClientOptions());
+  const RecognizeOptions request{.model = flags.recognizer.model};
+  const Client first(options);
+  INKLING_ASSIGN_OR_RETURN(const Recognition trial, first.Recognize(DrawDigits(1, 1).tiles, request));
+  INKLING_ASSIGN_OR_RETURN(const ModelList list, first.ListModels());
+  Subject subject{.model = trial.model.name, .row_bytes = kTileBytes};
+  for (const ModelInfo& info : list.models) {
+    if (info.id.name == subject.model) subject.engine = info.engine;
+  }
+
+  // Each thread has a connection of its own.
+  const auto pipelines = std::make_shared<std::vector<std::unique_ptr<Pipeline>>>();
+  while (pipelines->size() < std::min<size_t>(flags.concurrency, flags.recognizer.threads)) {
+    const Client client(options);
+    pipelines->push_back(flags.stream ? client.OpenStream() : client.OpenCalls());
+  }
+  subject.load = [=](const LoadPlan& plan) { return LoadServer(*pipelines, request, plan); };
+  return subject;
+}
+
+std::vector<uint8_t> RowsFor(size_t bytes) {
+  const std::vector<uint8_t> digits = DrawDigits(kDrawnDigits, /*seed=*/1).tiles;
+  std::vector<uint8_t> rows = digits;
+  while (rows.size() < bytes) rows.insert(rows.end(), digits.begin(), digits.end());
+  return rows;
+}
+
+Record RecordOf(const Subject& subject, const LoadPlan& plan, const LoadResult& result) {
+  const double requests_per_second = static_cast<double>(result.answered) / Seconds(result.elapsed);
+  const auto microseconds = [&](double share) {
+    return Rounded(1e6 * Seconds(result.latencies.Quantile(share)), 1);
+  };
+  return {{"engine", subject.engine},
+          {"model", subject.model},
+          {"batch", plan.batch},
+          {"images_per_second", Rounded(requests_per_second * static_cast<double>(plan.batch), 1)},
+          {"p50_us", microseconds(0.5)},
+          {"p99_us", microseconds(0.99)},
+          {"failed", result.failed}};
+}
+
+absl::Status Bench(const Flags& flags) {
+  INKLING_ASSIGN_OR_RETURN(const Subject subject,
+                           flags.recognizer.remote() ? RemoteSubject(flags) : LocalSubject(flags));
+  const std::vector<uint8_t> rows = RowsFor(std::ranges::max(flags.batches) * subject.row_bytes);
+  RecordWriter writer(flags.format, {{"engine", 9},
+                                     {"model", std::max<size_t>(5, subject.model.size())},
+                                     {"batch", 7, true},
+                                     {"images_per_second", 17, true},
+                                     {"p50_us", 10, true, 1},
+                                     {"p99_us", 10, true, 1},
+                                     {"failed", 7, true}});
+  absl::Status first_failure;
+  for (const size_t batch : flags.batches) {
+    LoadPlan plan{.rows = rows,
+                  .row_bytes = subject.row_bytes,
+                  .batch = batch,
+                  .length = std::min(kMaxWarmUp, FromSeconds(flags.seconds / 4)),
+                  .concurrency = flags.concurrency,
+                  .rate = flags.rate};
+    subject.load(plan);
+    plan.length = FromSeconds(flags.seconds);
+    const LoadResult result = subject.load(plan);
+    writer.Write(RecordOf(subject, plan, result));
+    std::fflush(stdout);
+    first_failure.Update(result.first_failure);
+  }
+  return WithContext("some requests failed; the first", first_failure);
+}
+
+}  // namespace
+
+Command AddBench(CommandLine& program) {
+  CommandLine line =
+      program.Command("bench", "Measure throughput and latency on drawn digits", R"(Examples:
+  inkling bench --engine cpu --threads 1 --batch 1,512
+  inkling bench --server 127.0.0.1:8001 --batch 1 --concurrency 64 --stream
+  inkling bench --server 127.0.0.1:8001 --batch 32 --rate 1000 --seconds 10)");
+  const auto flags = std::make_shared<Flags>();
+  line.Numbers("--batch", flags->batches, 1, kMaxBatch, "Images in a request; one line for each");
+  line.Real("--seconds", flags->seconds, 0.001, 86400, "For each line");
+  line.Number("--concurrency", flags->concurrency, 1, kMaxThreads, "Requests in flight");
+  line.Real("--rate", flags->rate, 0.001, 1e8,
+            "Send this many requests a second, answered or not; latency counts from the planned time");
+  DeclareFormat(line, flags->format);
+  const Flag stream = line.Switch("--stream", flags->stream, "Use RecognizeStream");
+  stream.Needs(flags->recognizer.Declare(line));
+  return {line, [flags] { return Bench(*flags); }};
+}
+
+}  // namespace inkling

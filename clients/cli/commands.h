@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "program/command_line.h"
+
+namespace inkling {
+
+struct Command {
+  CommandLine line;
+  std::function<absl::Status()> run;  // Holds the variables that the flags write to.
+};
+
+// Each adds its command to the program's line.
+Command AddRead(CommandLine& program);
+Command AddEval(CommandLine& program);
+Command AddBench(CommandLine& program);
+Command AddInspect(CommandLine& program);
+Command AddModels(CommandLine& program);
+
+}  // namespace inkling

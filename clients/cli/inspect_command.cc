@@ -1,0 +1,95 @@
+#include <fmt/format.h>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/records.h"
+#include "engine/base/text.h"
+#include "engine/model/description.h"
+#include "engine/model/model_file.h"
+#include "engine/runtime/shipped_models.h"
+
+namespace inkling {
+namespace {
+
+struct Flags {
+  std::string model;
+  std::string format;
+};
+
+std::string ToText(const Shape& shape) {
+  if (shape.positions() == 1) return std::to_string(shape.channels);
+  return fmt::format("{}x{}x{}", shape.channels, shape.height, shape.width);
+}
+
+std::vector<Record> LayersOf(const Model& model) {
+  std::vector<Record> records;
+  for (const auto& [name, network] : model.networks) {
+    const std::vector<Geometry> geometries = GeometryOf(network);
+    for (size_t i = 0; i < geometries.size(); ++i) {
+      const Layer& layer = network.layers[i];
+      Record record = {{"network", name},
+                       {"layer", i + 1},
+                       {"kind", NameOf(layer.kind)},
+                       {"input", ToText(geometries[i].in)},
+                       {"output", ToText(geometries[i].out)},
+                       {"activation", NameOf(layer.activation)},
+                       {"weights", (geometries[i].terms() + 1) * layer.outputs},
+                       {"multiply_adds", geometries[i].multiply_adds()}};
+      if (layer.kind == LayerKind::kConvolution) {
+        record.update({{"kernel", layer.kernel}, {"stride", layer.stride}, {"padding", layer.padding}});
+      }
+      records.push_back(std::move(record));
+    }
+  }
+  return records;
+}
+
+absl::Status Inspect(const Flags& flags) {
+  INKLING_ASSIGN_OR_RETURN(const std::filesystem::path path, FindModel(flags.model));
+  INKLING_ASSIGN_OR_RETURN(const Model model, LoadModel(path));
+  if (flags.format == "json") {
+    Record record = {{"source", path.native()}};
+    AddModel({path.stem(), model.version, model.checksum}, record);
+    record.update({{"layers", LayersOf(model)}, {"training", model.training}});
+    fmt::print("{}\n", JsonLine(record));
+    return absl::OkStatus();
+  }
+
+  if (flags.format == kTable) {
+    fmt::print("{}\nversion {}, checksum {}\n\n", Printable(path.native()), model.version,
+               model.checksum);
+  }
+  RecordWriter writer(flags.format, {{"network", 7},
+                                     {"layer", 5, true},
+                                     {"kind", 11},
+                                     {"kernel", 6, true},
+                                     {"stride", 6, true},
+                                     {"padding"},
+                                     {"input", 8, true},
+                                     {"output", 8, true},
+                                     {"activation", 11},
+                                     {"weights", 8, true},
+                                     {"multiply_adds", 13, true}});
+  for (const Record& layer : LayersOf(model)) writer.Write(layer);
+  if (flags.format == kTable && !model.training.empty()) {
+    fmt::print("\nTraining\n");
+    for (const auto& [key, value] : model.training) {
+      fmt::print("  {:<20} {}\n", Printable(key), Printable(value));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Command AddInspect(CommandLine& program) {
+  CommandLine line =
+      program.Command("inspect", "Check a model; show its layers and its training", R"(Examples:
+  inkling inspect digits
+  inkling inspect mine.safetensors --format json)");
+  const auto flags = std::make_shared<Flags>();
+  line.Text("model", flags->model, "NAME|FILE", "A shipped model or a weight file").Required();
+  DeclareFormat(line, flags->format);
+  return {line, [flags] { return Inspect(*flags); }};
+}
+
+}  // namespace inkling

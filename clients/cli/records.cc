@@ -1,0 +1,83 @@
+#include "clients/cli/records.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "engine/base/text.h"
+
+namespace inkling {
+namespace {
+
+constexpr size_t kMaxCellBytes = 4096;
+
+std::string TableCell(const Record& value, const Column& column) {
+  std::string text;
+  if (value.is_string()) {
+    text = Printable(value.get_ref<const std::string&>(), kMaxCellBytes);
+  } else if (value.is_number_float()) {
+    text = fmt::format("{:.{}f}", value.get<double>(), column.decimals);
+  } else if (!value.is_null()) {
+    text = value.dump();
+  }
+  return column.right ? fmt::format("{:>{}}", text, column.width)
+                      : fmt::format("{:<{}}", text, column.width);
+}
+
+}  // namespace
+
+void DeclareFormat(CommandLine& line, std::string& format) {
+  format = kTable;
+  line.Choice("--format", format, {"table", "csv", "json"}, "JSON is one object a line");
+}
+
+void AddModel(const ModelId& model, Record& record) {
+  record["model"] = model.name;
+  record["version"] = model.version;
+  record["checksum"] = model.checksum;
+}
+
+double Rounded(double value, int decimals) {
+  const double scale = std::pow(10.0, decimals);
+  return std::round(value * scale) / scale;
+}
+
+std::string JsonLine(const Record& record) {
+  return record.dump(-1, ' ', false, Record::error_handler_t::replace);
+}
+
+std::string CsvField(const Record& value) {
+  if (!value.is_string()) return value.is_null() ? "" : value.dump();
+  std::string text = value;
+  if (text != "-" && text.find_first_of("=+-@\t\r") == 0) text.insert(text.begin(), '\'');
+  // Some spreadsheets split at semicolons and tabs too.
+  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
+  return '"' + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
+}
+
+void RecordWriter::Write(const Record& record) {
+  if (format_ == "json") return fmt::print("{}\n", JsonLine(record));
+  if (!std::exchange(header_written_, true)) {
+    Record header;
+    for (const Column& column : columns_) header[column.key] = column.key;
+    fmt::print("{}\n", Line(header));
+  }
+  fmt::print("{}\n", Line(record));
+}
+
+std::string RecordWriter::Line(const Record& record) const {
+  const bool table = format_ == kTable;
+  std::vector<std::string> cells;
+  for (const Column& column : columns_) {
+    if (table && column.width == 0) continue;
+    const Record value = record.value(column.key, Record());
+    cells.push_back(table ? TableCell(value, column) : CsvField(value));
+  }
+  std::string line = fmt::format("{}", fmt::join(cells, table ? "  " : ","));
+  if (table) absl::StripTrailingAsciiWhitespace(&line);
+  return line;
+}
+
+}  // namespace inkling

@@ -1,0 +1,54 @@
+// Results on standard output: a table for people, or CSV or JSON for programs.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "engine/core/answers.h"
+#include "program/command_line.h"
+
+namespace inkling {
+
+using Record = nlohmann::ordered_json;
+
+inline constexpr std::string_view kTable = "table";
+
+void DeclareFormat(CommandLine& line, std::string& format);
+
+// Adds `model`, `version` and `checksum`.
+void AddModel(const ModelId& model, Record& record);
+
+// A number that prints with no more than so many decimals.
+double Rounded(double value, int decimals);
+
+std::string JsonLine(const Record& record);
+
+// A value as a field of CSV. Text that a spreadsheet would run as a formula gets an apostrophe.
+std::string CsvField(const Record& value);
+
+struct Column {
+  std::string key;
+  size_t width = 0;  // In a table. With 0 it is left out there.
+  bool right = false;
+  int decimals = 0;  // In a table, for numbers that are not whole.
+};
+
+// Writes each record at once, so that output of any length needs no memory. JSON has all of a
+// record's keys; CSV and tables have the columns.
+class RecordWriter {
+ public:
+  RecordWriter(std::string format, std::vector<Column> columns)
+      : format_(std::move(format)), columns_(std::move(columns)) {}
+
+  void Write(const Record& record);
+
+ private:
+  std::string Line(const Record& record) const;
+
+  std::string format_;
+  std::vector<Column> columns_;
+  bool header_written_ = false;
+};
+
+}  // namespace inkling

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "clients/cpp/client.h"
+#include "program/command_line.h"
+
+namespace inkling {
+
+// The flags that say how to reach a server.
+struct ServerFlags {
+  // Returns --server itself.
+  Flag Declare(CommandLine& line, const std::string& help);
+
+  absl::StatusOr<ClientOptions> ToClientOptions() const;
+
+  std::string address;
+  bool tls = false;
+  std::string tls_ca;
+  std::string tls_cert;
+  std::string tls_key;
+  std::string token_file;
+  Duration timeout = ClientOptions().timeout;
+};
+
+}  // namespace inkling

@@ -1,0 +1,80 @@
+#include "clients/cpp/client.h"
+
+#include <thread>
+
+#include "clients/cpp/connection.h"
+#include "clients/cpp/split_request.h"
+#include "proto/protocol.h"
+
+namespace inkling {
+namespace {
+
+// 3.2 MB: large enough to hide the cost of a call, and small enough to spare the server's memory.
+constexpr size_t kMessageTiles = 4096;
+constexpr int kMaxRestarts = 3;
+
+absl::StatusOr<ModelList> ListModelsOnce(const Connection& connection) {
+  grpc::ClientContext context;
+  connection.Authorize(context);
+  connection.SetDeadline(context);
+  v1::ListModelsResponse reply;
+  grpc::Status status;
+  Queue queue;
+  const std::string path = kListModelsPath;
+  const auto call =
+      connection.Stub<v1::ListModelsRequest, v1::ListModelsResponse>().PrepareUnaryCall(
+          &context, path, {}, queue.get());
+  call->StartCall();
+  call->Finish(&reply, &status, &status);
+  queue.Next(kNever);
+  INKLING_RETURN_IF_ERROR(connection.StatusOf(status));
+
+  ModelList list{.tile_model = reply.tile_model(), .max_request_tiles = reply.max_request_tiles()};
+  for (const v1::ModelInfo& info : reply.models()) {
+    list.models.push_back({.id = {info.name(), info.version(), info.checksum()},
+                           .serving = info.serving(),
+                           .engine = info.engine(),
+                           .engine_detail = info.engine_detail(),
+                           .last_load_error = info.last_load_error(),
+                           .engine_fault = info.engine_fault()});
+  }
+  return list;
+}
+
+}  // namespace
+
+Client::Client(ClientOptions options)
+    : connection_(std::make_shared<Connection>(std::move(options))) {}
+
+absl::StatusOr<Recognition> Client::Recognize(std::span<const uint8_t> tiles,
+                                              const RecognizeOptions& options) const {
+  INKLING_ASSIGN_OR_RETURN(const size_t count, CountTiles(tiles.size()));
+  size_t message_tiles = std::min(count, kMessageTiles);
+  for (int restarts = 0;; ++restarts) {
+    absl::StatusOr<Recognition> result = RecognizeInParts(
+        *OpenCalls(), tiles, options, message_tiles, connection_->options().attempts);
+    if (restarts == kMaxRestarts) return result;
+    if (absl::IsAborted(result.status())) continue;
+    if (!absl::IsInvalidArgument(result.status())) return result;
+
+    // The server may have a queue that is smaller than our messages.
+    const size_t limit = ListModels().value_or(ModelList{}).max_request_tiles;
+    if (limit == 0 || limit >= message_tiles) return result;
+    message_tiles = limit;
+  }
+}
+
+absl::StatusOr<ModelList> Client::ListModels() const {
+  for (int attempt = 1;; ++attempt) {
+    absl::StatusOr<ModelList> list = ListModelsOnce(*connection_);
+    const auto pause = PauseBeforeRetry(list.status(), attempt, connection_->options().attempts);
+    if (!pause) return list;
+    std::this_thread::sleep_for(*pause);
+  }
+}
+
+std::unique_ptr<Pipeline> Client::OpenCalls() const { return MakeCallPipeline(connection_); }
+
+std::unique_ptr<Pipeline> Client::OpenStream() const { return MakeStreamPipeline(connection_); }
+
+}  // namespace inkling

@@ -1,0 +1,57 @@
+// The C++ client of inkling-server. Including it brings in no gRPC or Protobuf header.
+//
+//   const inkling::Client client({.address = "127.0.0.1:8001"});
+//   const absl::StatusOr<inkling::Recognition> result = client.Recognize(tiles);
+//   if (result.ok()) Use(result->answers.digits);
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "clients/cpp/pipeline.h"
+#include "engine/core/model_info.h"
+
+namespace inkling {
+
+struct ClientOptions {
+  std::string address = "127.0.0.1:8001";
+
+  // Any of the first three turns TLS on. Certificates and keys are PEM text, not paths.
+  bool tls = false;
+  std::string authorities;   // Whom to trust; empty for the system's list.
+  std::string certificates;  // Ours, for mutual TLS.
+  std::string key;
+  std::string token;
+
+  Duration timeout = std::chrono::seconds(30);  // For each message.
+  // Tries of a message while the server is unavailable or full. The pauses between them start at
+  // 50 ms and double, up to 2 s.
+  int attempts = 6;
+};
+
+class Connection;
+
+// One connection, made on first use and again when it breaks. Copies share it. Thread-safe.
+class Client {
+ public:
+  explicit Client(ClientOptions options);
+
+  // Reads any number of tiles, in as many messages as they need. All the answers come from one
+  // version of the model: if the server swaps it midway the call starts again, three times at most.
+  absl::StatusOr<Recognition> Recognize(std::span<const uint8_t> tiles,
+                                        const RecognizeOptions& options = {}) const;
+
+  absl::StatusOr<ModelList> ListModels() const;
+
+  // One call for each request. Replies come in any order.
+  std::unique_ptr<Pipeline> OpenCalls() const;
+  // All requests on one stream, which is cheaper for small ones. Replies keep their order. If the
+  // stream breaks, those in flight fail, and the next request opens another.
+  std::unique_ptr<Pipeline> OpenStream() const;
+
+ private:
+  std::shared_ptr<Connection> connection_;
+};
+
+}  // namespace inkling

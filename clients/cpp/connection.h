@@ -1,0 +1,68 @@
+// The client's insides that touch gRPC.
+#pragma once
+
+#include <grpcpp/channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
+
+#include <memory>
+
+#include "clients/cpp/client.h"
+#include "inkling/v1/recognizer.pb.h"
+
+namespace inkling {
+
+class Connection {
+ public:
+  explicit Connection(ClientOptions options);
+
+  const ClientOptions& options() const { return options_; }
+
+  template <typename Request, typename Response>
+  grpc::TemplatedGenericStub<Request, Response> Stub() const {
+    return grpc::TemplatedGenericStub<Request, Response>(channel_);
+  }
+
+  void Authorize(grpc::ClientContext& context) const;
+  void SetDeadline(grpc::ClientContext& context) const;
+
+  // An error's message starts with the server's address.
+  absl::Status StatusOf(const grpc::Status& status) const;
+
+ private:
+  ClientOptions options_;
+  std::shared_ptr<grpc::Channel> channel_;
+};
+
+// A completion queue that is shut down and emptied when it goes.
+class Queue {
+ public:
+  struct Event {
+    void* tag;
+    bool ok;
+  };
+
+  ~Queue();
+
+  grpc::CompletionQueue* get() { return &queue_; }
+  std::optional<Event> Next(Time until);
+
+ private:
+  grpc::CompletionQueue queue_;
+};
+
+void Fill(v1::RecognizeRequest& request, std::span<const uint8_t> tiles,
+          const RecognizeOptions& options);
+
+// What a reply must hold to be the answer to its request.
+struct Expected {
+  size_t tiles;
+  bool probabilities;
+};
+
+absl::StatusOr<Recognition> FromProto(const v1::RecognizeResponse& reply, Expected expected);
+
+std::unique_ptr<Pipeline> MakeCallPipeline(std::shared_ptr<Connection> connection);
+std::unique_ptr<Pipeline> MakeStreamPipeline(std::shared_ptr<Connection> connection);
+
+}  // namespace inkling

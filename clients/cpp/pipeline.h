@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "engine/base/clock.h"
+#include "engine/core/answers.h"
+
+namespace inkling {
+
+struct RecognizeOptions {
+  std::string model;     // Empty for the server's default.
+  uint64_t version = 0;  // If not 0, any other version is NOT_FOUND.
+  bool with_probabilities = false;
+};
+
+// Keeps many requests in flight from one thread. It neither splits nor retries them, and sets no
+// limit on their number. Not thread-safe. Destroying it cancels the requests that are left.
+class Pipeline {
+ public:
+  struct Reply {
+    uint64_t id;
+    absl::StatusOr<Recognition> result;
+  };
+
+  virtual ~Pipeline() = default;
+
+  // Copies the tiles, and returns at once.
+  virtual void Send(uint64_t id, std::span<const uint8_t> tiles,
+                    const RecognizeOptions& options) = 0;
+
+  // The next reply. Gives nothing if no request is in flight, or once it is `until`.
+  virtual std::optional<Reply> Receive(Time until) = 0;
+
+  virtual size_t in_flight() const = 0;
+};
+
+}  // namespace inkling

@@ -1,0 +1,15 @@
+// What the server and the client agree on besides the messages.
+#pragma once
+
+#include <cstddef>
+
+namespace inkling {
+
+inline constexpr size_t kMaxMessageBytes = size_t{64} << 20;
+
+inline constexpr const char* kRecognizerService = "inkling.v1.RecognizerService";
+inline constexpr const char* kRecognizePath = "/inkling.v1.RecognizerService/Recognize";
+inline constexpr const char* kRecognizeStreamPath = "/inkling.v1.RecognizerService/RecognizeStream";
+inline constexpr const char* kListModelsPath = "/inkling.v1.RecognizerService/ListModels";
+
+}  // namespace inkling

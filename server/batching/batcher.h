@@ -1,0 +1,40 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "server/batching/batch_queue.h"
+
+namespace inkling {
+
+// Feeds one device. Each of its lanes is a thread that takes a batch from the queue whenever it is
+// free, so batches form from what arrived while all the lanes were busy. Thread-safe.
+class Batcher {
+ public:
+  Batcher(int lanes, Duration max_delay);
+  ~Batcher() { Stop(); }
+
+  // Never waits. The job must have at least one row.
+  void Submit(Job& job);
+
+  // From now on a batch starts without waiting for more rows.
+  void StopDelaying();
+
+  // Runs the jobs that are left, and ends the threads. For the owner only.
+  void Stop();
+
+ private:
+  void RunLane();
+  bool WaitForLaunch(Launch& launch);
+  static absl::Status Run(const Launch& launch);
+
+  std::mutex mutex_;
+  std::condition_variable due_changed_;
+  BatchQueue queue_;
+  bool stopping_ = false;
+  std::vector<std::jthread> lanes_;
+};
+
+}  // namespace inkling

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+#include "engine/base/clock.h"
+#include "engine/core/engine.h"
+#include "server/batching/route.h"
+
+namespace inkling {
+
+// One request's rows on their way through a batcher. The job, and all that it points to, must last
+// until `Done`.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  // Called exactly once, on a batcher's thread, which never touches the job again. The status is
+  //   OK                              all the outputs are written;
+  //   CANCELLED or DEADLINE_EXCEEDED  the job was dropped;
+  //   UNAVAILABLE                     the device failed on a batch with some of its rows;
+  //   ABORTED                         the route broke before its turn, so another may take it.
+  virtual void Done(absl::Status status) = 0;
+
+  Route* route = nullptr;
+  Slice rows{};
+  Time arrived;
+  Time deadline = kNever;
+  const std::atomic<bool>* cancelled = nullptr;
+
+ private:
+  friend class BatchQueue;
+
+  struct Progress {
+    size_t taken = 0;      // Rows that have left the queue.
+    size_t this_turn = 0;  // Of those, since it last went to the back.
+    int batches = 0;       // That are running with rows of it.
+    bool queued = true;
+    absl::Status status;
+  };
+  Progress progress_;
+};
+
+}  // namespace inkling

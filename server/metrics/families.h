@@ -1,0 +1,58 @@
+// The metrics' names and meanings. docs/operations.md repeats them for operators.
+#pragma once
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+
+namespace inkling {
+
+struct Families {
+  using Counters = prometheus::Family<prometheus::Counter>;
+  using Gauges = prometheus::Family<prometheus::Gauge>;
+  using Histograms = prometheus::Family<prometheus::Histogram>;
+
+  explicit Families(prometheus::Registry& registry_to_fill) : registry(registry_to_fill) {}
+
+  Counters& Counter(const char* name, const char* help) const {
+    return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
+  }
+  Gauges& Gauge(const char* name, const char* help) const {
+    return prometheus::BuildGauge().Name(name).Help(help).Register(registry);
+  }
+  Histograms& Histogram(const char* name, const char* help) const {
+    return prometheus::BuildHistogram().Name(name).Help(help).Register(registry);
+  }
+
+  prometheus::Registry& registry;
+
+  Counters& requests =
+      Counter("inkling_requests_total", "Requests by outcome; each message of a stream is one.");
+  Histograms& request_seconds =
+      Histogram("inkling_request_seconds", "From a request's arrival until its answer is ready.");
+
+  Counters& images = Counter("inkling_images_total", "Images that an engine has answered.");
+  Counters& dropped_images = Counter("inkling_dropped_images_total",
+                                     "Images not launched, as their request had expired or gone.");
+  Gauges& queue_images = Gauge("inkling_queue_images", "Images waiting for a batch.");
+  Histograms& queue_seconds =
+      Histogram("inkling_queue_seconds", "From a request's arrival until its first batch starts.");
+
+  Histograms& batch_size = Histogram("inkling_batch_size", "Images in a batch.");
+  Histograms& batch_requests = Histogram("inkling_batch_requests", "Requests that share a batch.");
+  Counters& batch_images = Counter("inkling_batch_images_total",
+                                   "Images, by batch size rounded up to a power of two.");
+  Counters& batch_seconds = Counter("inkling_batch_seconds_total",
+                                    "Time in the engine, by batch size rounded up likewise.");
+  Counters& engine_faults = Counter("inkling_engine_faults_total", "Batches that a device failed.");
+
+  Gauges& model_version = Gauge("inkling_model_version", "The version that is loaded.");
+  Counters& model_loads = Counter("inkling_model_loads_total", "Weight files loaded or refused.");
+
+  prometheus::Gauge& ready = Gauge("inkling_ready", "1 while the server is ready.").Add({});
+  prometheus::Gauge& bytes_in_flight =
+      Gauge("inkling_bytes_in_flight", "Memory charged to the requests being served.").Add({});
+};
+
+}  // namespace inkling

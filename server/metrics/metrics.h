@@ -1,0 +1,105 @@
+// Every metric that the server exports. Labels come from the operator's file names and from fixed
+// lists, never from a request. All of it is thread-safe.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "engine/base/clock.h"
+
+namespace prometheus {
+class Registry;
+}
+
+namespace inkling {
+
+enum class Rpc : uint8_t { kRecognize, kRecognizeStream, kListModels };
+
+struct Families;
+
+// The series of the requests for one model on one engine, or of those that found no model.
+class RequestMetrics {
+ public:
+  RequestMetrics(Families& families, const std::string& model, const std::string& engine);
+  ~RequestMetrics();
+
+  void Ended(Rpc rpc, absl::StatusCode code, Duration took) const;
+
+ private:
+  struct Series;
+  std::unique_ptr<Series> series_;
+};
+
+// The series of one model on one engine.
+class RouteMetrics {
+ public:
+  RouteMetrics(Families& families, const std::string& model, const std::string& engine);
+  ~RouteMetrics();
+
+  const RequestMetrics& requests() const { return requests_; }
+
+  void Queued(size_t images) const;
+  void Dequeued(size_t images) const;
+  void Waited(Duration wait) const;
+  // `why` is CANCELLED or DEADLINE_EXCEEDED.
+  void Dropped(size_t images, absl::StatusCode why) const;
+  void BatchAnswered(size_t images, size_t requests, Duration took) const;
+  void BatchFailed() const;
+
+ private:
+  struct Series;
+  RequestMetrics requests_;
+  std::unique_ptr<Series> series_;
+};
+
+// The series of one name in the models folder.
+class FileMetrics {
+ public:
+  FileMetrics(Families& families, const std::string& model);
+  ~FileMetrics();
+
+  void Loaded(uint64_t version) const;
+  void Refused() const;
+
+ private:
+  struct Series;
+  std::unique_ptr<Series> series_;
+};
+
+// It must outlive the objects that it hands out.
+class Metrics {
+ public:
+  Metrics();
+  ~Metrics();
+
+  const std::shared_ptr<prometheus::Registry>& registry() const { return registry_; }
+
+  const RequestMetrics& requests_without_model() const { return *without_model_; }
+
+  // Versions of a model share their series, which last while anybody holds them.
+  std::shared_ptr<const RouteMetrics> OfRoute(const std::string& model, const std::string& engine);
+  // Removes the series of routes that nobody holds.
+  void ForgetUnusedRoutes();
+
+  // At most one for a name may exist at a time.
+  std::unique_ptr<const FileMetrics> OfFile(const std::string& model);
+
+  void SetReady(bool ready) const;
+  void SetBytesInFlight(size_t bytes) const;
+
+ private:
+  std::shared_ptr<prometheus::Registry> registry_;
+  std::unique_ptr<Families> families_;
+  std::unique_ptr<RequestMetrics> without_model_;
+  std::mutex mutex_;
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<const RouteMetrics>> routes_;
+};
+
+}  // namespace inkling

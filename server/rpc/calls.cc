@@ -1,0 +1,76 @@
+#include "server/rpc/calls.h"
+
+#include <google/protobuf/message_lite.h>
+#include <grpcpp/support/proto_buffer_reader.h>
+
+namespace inkling {
+
+RawService::RawService(const std::vector<Method>& methods) {
+  using grpc::internal::RpcMethod;
+  for (int index = 0; const Method& method : methods) {
+    AddMethod(new grpc::internal::RpcServiceMethod(
+        method.path, method.streaming ? RpcMethod::BIDI_STREAMING : RpcMethod::NORMAL_RPC, nullptr));
+    MarkMethodRaw(index++);
+  }
+}
+
+absl::Status OpenStreams::Add(Drainable& stream) {
+  const std::lock_guard lock(mutex_);
+  if (draining_) return Unavailable("the server is shutting down");
+  if (streams_.size() >= limit_) {
+    return ResourceExhausted("{} streams are open, which is the limit (--max-streams)", limit_);
+  }
+  streams_.insert(&stream);
+  return absl::OkStatus();
+}
+
+void OpenStreams::Remove(Drainable& stream) {
+  const std::lock_guard lock(mutex_);
+  streams_.erase(&stream);
+}
+
+void OpenStreams::DrainAll() {
+  const std::lock_guard lock(mutex_);
+  draining_ = true;
+  for (Drainable* stream : streams_) stream->Drain();
+}
+
+absl::Status Authorize(const TokenGuard& guard, const grpc::ServerContextBase& context) {
+  if (!guard.enabled()) return absl::OkStatus();
+  const auto header = context.client_metadata().find("authorization");
+  if (header == context.client_metadata().end()) return guard.Check("");
+  return guard.Check({header->second.data(), header->second.size()});
+}
+
+Time DeadlineOf(const grpc::ServerContext& context) {
+  constexpr int64_t kFarSeconds = int64_t{1} << 32;  // Further would overflow nanoseconds.
+  const gpr_timespec deadline = context.raw_deadline();
+  const gpr_timespec left = gpr_time_sub(deadline, gpr_now(deadline.clock_type));
+  if (left.tv_sec >= kFarSeconds) return kNever;
+  if (left.tv_sec < 0) return Clock::now();
+  return Clock::now() + std::chrono::seconds(left.tv_sec) + Duration(left.tv_nsec);
+}
+
+grpc::Status ToGrpc(const absl::Status& status) {
+  return {static_cast<grpc::StatusCode>(status.raw_code()), std::string(MessageOf(status))};
+}
+
+absl::Status ParseBuffer(grpc::ByteBuffer& buffer, Message& message) {
+  bool parsed = false;
+  if (buffer.Valid()) {
+    grpc::ProtoBufferReader reader(&buffer);
+    parsed = reader.status().ok() && message.ParseFromZeroCopyStream(&reader);
+  }
+  buffer.Clear();
+  if (parsed) return absl::OkStatus();
+  return InvalidArgument("the message is not a valid {}", message.GetTypeName());
+}
+
+grpc::ByteBuffer ToBuffer(const Message& message) {
+  grpc_slice bytes = grpc_slice_malloc(message.ByteSizeLong());
+  message.SerializeWithCachedSizesToArray(GRPC_SLICE_START_PTR(bytes));
+  const grpc::Slice slice(bytes, grpc::Slice::STEAL_REF);
+  return {&slice, 1};
+}
+
+}  // namespace inkling

@@ -1,0 +1,104 @@
+// What the calls on the completion queues have in common.
+#pragma once
+
+#include <grpcpp/impl/service_type.h>
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/byte_buffer.h>
+
+#include <atomic>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "server/rpc/method.h"
+#include "server/service/token.h"
+
+namespace inkling {
+
+// What a completion queue hands back: the next step of some call.
+class Step {
+ public:
+  virtual void Run(bool ok) = 0;
+
+ protected:
+  ~Step() = default;
+};
+
+template <typename Call, void (Call::*kFunction)(bool)>
+class StepOf final : public Step {
+ public:
+  explicit StepOf(Call* call) : call_(call) {}
+  void Run(bool ok) override { (call_->*kFunction)(ok); }
+  void* tag() { return static_cast<Step*>(this); }
+
+ private:
+  Call* call_;
+};
+
+// Declares methods whose messages gRPC leaves as bytes. We parse them ourselves, so that a message
+// that cannot be parsed gets an answer, and is counted, like any other bad request.
+class RawService final : public grpc::Service {
+ public:
+  explicit RawService(const std::vector<Method>& methods);
+
+  using grpc::Service::RequestAsyncBidiStreaming;
+  using grpc::Service::RequestAsyncUnary;
+};
+
+class Drainable {
+ public:
+  // Stop reading, answer what has been read, and end.
+  virtual void Drain() = 0;
+
+ protected:
+  ~Drainable() = default;
+};
+
+// The streams that are open. Thread-safe.
+class OpenStreams {
+ public:
+  explicit OpenStreams(size_t limit) : limit_(limit) {}
+
+  absl::Status Add(Drainable& stream);
+  void Remove(Drainable& stream);
+  // Also refuses all later streams.
+  void DrainAll();
+
+ private:
+  size_t limit_;
+  std::mutex mutex_;
+  bool draining_ = false;
+  std::set<Drainable*> streams_;
+};
+
+// Shared by all the calls of a server.
+struct Switchboard {
+  Service& service;
+  TokenGuard guard;
+  std::vector<Method> methods;
+  OpenStreams streams;
+  RawService raw{methods};
+  std::atomic<size_t> calls = 0;    // Including those that still wait for a client.
+  std::atomic<size_t> started = 0;  // Only those with a client.
+};
+
+// Where a call waits for a client: one method on one queue.
+struct Line {
+  Switchboard& board;
+  int index;
+  grpc::ServerCompletionQueue* queue;
+
+  const Method& method() const { return board.methods[index]; }
+};
+
+// Each starts a call that owns itself, and that starts its successor when a client arrives.
+void AwaitUnaryCall(const Line& line);
+void AwaitStreamCall(const Line& line);
+
+absl::Status Authorize(const TokenGuard& guard, const grpc::ServerContextBase& context);
+Time DeadlineOf(const grpc::ServerContext& context);
+grpc::Status ToGrpc(const absl::Status& status);
+absl::Status ParseBuffer(grpc::ByteBuffer& buffer, Message& message);  // Empties the buffer.
+grpc::ByteBuffer ToBuffer(const Message& message);
+
+}  // namespace inkling

@@ -1,0 +1,39 @@
+#include "server/rpc/library_logs.h"
+
+#include <google/protobuf/stubs/logging.h>
+#include <grpc/support/log.h>
+#include <spdlog/spdlog.h>
+
+#include <atomic>
+
+#include "engine/base/clock.h"
+#include "engine/base/text.h"
+
+namespace inkling {
+namespace {
+
+constexpr size_t kMaxMessageShown = 400;
+
+void Log(std::string_view library, bool error, std::string_view message) {
+  static std::atomic<Time> quiet_until;
+  const Time now = Clock::now();
+  Time expected = quiet_until;
+  const bool warn = error && now >= expected &&
+                    quiet_until.compare_exchange_strong(expected, now + std::chrono::seconds(1));
+  spdlog::log(warn ? spdlog::level::warn : spdlog::level::debug, "{}: {}", library,
+              Printable(message, kMaxMessageShown));
+}
+
+}  // namespace
+
+void CaptureLibraryLogs() {
+  gpr_set_log_function([](gpr_log_func_args* entry) {
+    Log("gRPC", entry->severity == GPR_LOG_SEVERITY_ERROR, entry->message);
+  });
+  google::protobuf::SetLogHandler(
+      [](google::protobuf::LogLevel level, const char*, int, const std::string& message) {
+        Log("Protobuf", level >= google::protobuf::LOGLEVEL_ERROR, message);
+      });
+}
+
+}  // namespace inkling

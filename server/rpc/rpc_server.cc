@@ -1,0 +1,155 @@
+#include "server/rpc/rpc_server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include <thread>
+
+#include "proto/protocol.h"
+#include "server/rpc/calls.h"
+#include "server/rpc/library_logs.h"
+#include "server/rpc/reflection_guard.h"
+
+namespace inkling {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* kLivenessName = "liveness";
+constexpr int kCallsAwaitedPerLine = 16;  // So that a burst finds calls ready for it.
+constexpr int kMaxCallsPerConnection = 4096;
+constexpr int kMaxReflectionThreads = 16;
+constexpr auto kGoodbyeTime = 250ms;  // For clients to read their last replies and hang up.
+
+int Milliseconds(Duration duration) { return static_cast<int>(duration / 1ms); }
+
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Security& security) {
+  if (!security.tls) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions tls(
+      security.client_authorities.empty()
+          ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+          : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  tls.pem_root_certs = security.client_authorities;
+  tls.pem_key_cert_pairs.push_back({security.tls->key, security.tls->certificates});
+  return grpc::SslServerCredentials(tls);
+}
+
+void SetLimits(const RpcOptions& options, grpc::ServerBuilder& builder) {
+  builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  builder.SetResourceQuota(
+      grpc::ResourceQuota().Resize(options.transport_bytes).SetMaxThreads(kMaxReflectionThreads));
+  // gRPC unpacks a message before it checks the size, so a small one could take any memory.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  // Or a second server would share the port in silence.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsPerConnection);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, Milliseconds(20s));
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, Milliseconds(5min));
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, Milliseconds(5s));
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  if (options.max_connection_age > 0s) {
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                               Milliseconds(options.max_connection_age));
+  }
+}
+
+bool WaitForZero(const std::atomic<size_t>& count, Time deadline) {
+  while (count > 0 && Clock::now() < deadline) std::this_thread::sleep_for(1ms);
+  return count == 0;
+}
+
+class QueueServer final : public RpcServer {
+ public:
+  QueueServer(const RpcOptions& options, Service& service, std::vector<Method> methods)
+      : board_{service, options.security.guard, std::move(methods), OpenStreams(options.max_streams)},
+        address_(options.address) {}
+
+  ~QueueServer() override {
+    if (server_) {
+      board_.service.WatchReadiness(nullptr);
+      server_->Shutdown(std::chrono::system_clock::now() + kGoodbyeTime);
+      WaitForZero(board_.calls, kNever);  // No operation may start on a queue that is shut down.
+    }
+    for (const auto& queue : queues_) queue->Shutdown();
+    threads_.clear();
+    server_.reset();
+  }
+
+  absl::Status Start(const RpcOptions& options) {
+    grpc::ServerBuilder builder;
+    SetLimits(options, builder);
+    builder.AddListeningPort(address_.ToString(), CredentialsOf(options.security), &address_.port);
+    builder.RegisterService(&board_.raw);
+    if (board_.guard.enabled()) {
+      std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> guards;
+      guards.push_back(MakeReflectionGuard(board_.guard));
+      builder.experimental().SetInterceptorCreators(std::move(guards));
+    }
+    for (int i = 0; i < options.queues; ++i) queues_.push_back(builder.AddCompletionQueue());
+
+    server_ = builder.BuildAndStart();
+    if (server_) ReportHealth();
+    for (const auto& queue : queues_) {
+      if (server_) AwaitCalls(*queue);
+      threads_.emplace_back(RunSteps, queue.get());
+    }
+    return server_ ? absl::OkStatus() : WhyCannotListen(options.address);
+  }
+
+  const Address& address() const override { return address_; }
+
+  size_t Drain(Time deadline) override {
+    board_.streams.DrainAll();
+    return WaitForZero(board_.started, deadline) ? 0 : board_.started.load();
+  }
+
+ private:
+  void ReportHealth() {
+    grpc::HealthCheckServiceInterface* const health = server_->GetHealthCheckService();
+    board_.service.WatchReadiness([health](bool ready) {
+      for (const char* name : {"", kRecognizerService}) health->SetServingStatus(name, ready);
+    });
+    health->SetServingStatus(kLivenessName, true);
+  }
+
+  void AwaitCalls(grpc::ServerCompletionQueue& queue) {
+    for (int index = 0; const Method& method : board_.methods) {
+      for (int i = 0; i < kCallsAwaitedPerLine; ++i) {
+        (method.streaming ? AwaitStreamCall : AwaitUnaryCall)({board_, index, &queue});
+      }
+      ++index;
+    }
+  }
+
+  static void RunSteps(grpc::ServerCompletionQueue* queue) {
+    void* tag = nullptr;
+    for (bool ok = false; queue->Next(&tag, &ok);) static_cast<Step*>(tag)->Run(ok);
+  }
+
+  Switchboard board_;
+  Address address_;
+  std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues_;
+  std::unique_ptr<grpc::Server> server_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& options,
+                                                            Service& service,
+                                                            std::vector<Method> methods) {
+  CaptureLibraryLogs();
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  auto server = std::make_unique<QueueServer>(options, service, std::move(methods));
+  INKLING_RETURN_IF_ERROR(server->Start(options));
+  return server;
+}
+
+}  // namespace inkling

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "program/address.h"
+#include "program/secrets.h"
+#include "server/rpc/method.h"
+#include "server/service/token.h"
+
+namespace inkling {
+
+struct Security {
+  std::optional<KeyPair> tls;
+  std::string client_authorities;  // If set, a client needs a certificate from one of them.
+  TokenGuard guard;
+};
+
+struct RpcOptions {
+  Address address;
+  int queues = 1;  // Each has a thread.
+  Security security;
+  size_t max_streams = 1024;
+  size_t transport_bytes = size_t{512} << 20;  // For messages that are still arriving.
+  Duration max_connection_age{};               // Zero for no limit.
+};
+
+// Serves methods, health and reflection over gRPC. A call that waits holds no thread.
+class RpcServer {
+ public:
+  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const RpcOptions& options,
+                                                          Service& service,
+                                                          std::vector<Method> methods);
+
+  // Cancels the calls that are left.
+  virtual ~RpcServer() = default;
+
+  // With the port that the system chose, if 0 was asked for.
+  virtual const Address& address() const = 0;
+
+  // Ends each stream once its accepted messages are answered, and waits for all calls to end.
+  // Returns the number that are still open at the deadline.
+  virtual size_t Drain(Time deadline) = 0;
+};
+
+}  // namespace inkling

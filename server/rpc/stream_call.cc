@@ -1,0 +1,227 @@
+// A stream reads ahead into a window of exchanges, which are answered in any order and written in
+// the order they came. It stops reading while the window is full, so a client that never reads its
+// replies stalls only itself.
+#include <grpcpp/alarm.h>
+#include <grpcpp/support/async_stream.h>
+
+#include <deque>
+#include <optional>
+
+#include "server/rpc/calls.h"
+
+namespace inkling {
+namespace {
+
+constexpr size_t kWindowMessages = 256;
+constexpr size_t kWindowBytes = size_t{8} << 20;  // Of requests. The last one may go beyond it.
+constexpr size_t kMessageOverhead = 1024;
+
+// All gRPC operations start on its queue's thread. Other threads only mark a slot as answered and
+// ring the alarm, so a batcher never spends its time on a socket, and one ring covers many answers.
+class StreamCall final : public Drainable {
+ public:
+  explicit StreamCall(const Line& line) : line_(line) {
+    ++line_.board.calls;
+    context_.AsyncNotifyWhenDone(ended_.tag());
+    line_.board.raw.RequestAsyncBidiStreaming(line_.index, &context_, &stream_, line_.queue,
+                                              line_.queue, started_.tag());
+  }
+
+  void Drain() override {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(draining_, true) || gone_) return;
+    Ring();
+  }
+
+ private:
+  struct Slot final : Exchange {
+    explicit Slot(StreamCall* owner) : call(owner) {}
+
+    const Caller& caller() const override { return facts; }
+    absl::Status Parse(Message& request) override { return ParseBuffer(bytes, request); }
+    void Reply(const Message& reply) override {
+      grpc::ByteBuffer buffer = ToBuffer(reply);
+      bytes.Swap(&buffer);
+      call->Answered(*this);
+    }
+    void Fail(const absl::Status& status) override {
+      failure = status;
+      call->Answered(*this);
+    }
+
+    StreamCall* call;
+    Caller facts;
+    grpc::ByteBuffer bytes;  // The request, and then the reply.
+    absl::Status failure;
+    bool answered = false;  // Guarded by the call's mutex.
+  };
+
+  void Answered(Slot& slot) {
+    const std::lock_guard lock(mutex_);
+    slot.answered = true;
+    if (&slot == awaited_) Ring();
+  }
+
+  // Needs the mutex.
+  void Ring() {
+    if (!std::exchange(ringing_, true)) {
+      alarm_.Set(line_.queue, gpr_inf_past(GPR_CLOCK_MONOTONIC), rung_.tag());
+    }
+  }
+
+  void OnStarted(bool ok) {
+    if (!ok) return Delete();  // The server has shut down, and no other step will come.
+    running_ = true;
+    ++line_.board.started;
+    AwaitStreamCall(line_);
+    deadline_ = DeadlineOf(context_);
+    absl::Status status = Authorize(line_.board.guard, context_);
+    if (status.ok()) status = line_.board.streams.Add(*this);
+    if (!status.ok()) {
+      line_.board.service.CountRefusal(line_.method().rpc, status);
+      verdict_ = status;
+    }
+    Advance();
+  }
+
+  void OnRead(bool ok) {
+    reading_ = false;
+    if (!ok && !verdict_) verdict_ = absl::OkStatus();
+    if (!verdict_) {
+      Slot& slot = window_.emplace_back(this);
+      slot.bytes.Swap(&incoming_);
+      slot.facts = {.rpc = line_.method().rpc,
+                    .bytes = slot.bytes.Length() + kMessageOverhead,
+                    .deadline = deadline_,
+                    .cancelled = &cancelled_};
+      window_bytes_ += slot.facts.bytes;
+      line_.method().handle(slot);
+    }
+    Advance();
+  }
+
+  void OnWritten(bool ok) {
+    writing_ = false;
+    if (!ok) cancelled_ = true;
+    PopFront();
+    Advance();
+  }
+
+  void OnRung(bool /*ok*/) {
+    {
+      const std::lock_guard lock(mutex_);
+      ringing_ = false;
+      if (draining_ && !verdict_) verdict_ = Unavailable("the server is shutting down");
+    }
+    Advance();
+  }
+
+  void OnFinished(bool /*ok*/) {
+    finished_ = true;
+    Advance();
+  }
+
+  void OnEnded(bool /*ok*/) {
+    over_ = true;
+    if (context_.IsCancelled()) cancelled_ = true;
+    if (running_) Advance();
+  }
+
+  // Starts whatever the stream's state now allows.
+  void Advance() {
+    if (cancelled_ && !verdict_) verdict_ = Cancelled("the caller has gone");
+    WriteNext();
+    if (!verdict_ && !reading_ && window_.size() < kWindowMessages && window_bytes_ < kWindowBytes) {
+      reading_ = true;
+      stream_.Read(&incoming_, read_.tag());
+    }
+    if (verdict_ && window_.empty() && !std::exchange(finishing_, true)) {
+      stream_.Finish(ToGrpc(*verdict_), finished_step_.tag());
+    }
+    if (finished_ && over_ && !reading_ && Silence()) {
+      line_.board.streams.Remove(*this);
+      --line_.board.started;
+      Delete();
+    }
+  }
+
+  void WriteNext() {
+    while (!writing_ && !window_.empty()) {
+      Slot& slot = window_.front();
+      bool next_is_ready = false;
+      {
+        const std::lock_guard lock(mutex_);
+        awaited_ = slot.answered ? nullptr : &slot;
+        if (!slot.answered) return;
+        next_is_ready = window_.size() > 1 && window_[1].answered && window_[1].failure.ok();
+      }
+      if (!slot.failure.ok() && !cancelled_) {
+        verdict_ = slot.failure;
+        cancelled_ = true;
+      }
+      if (cancelled_) {
+        PopFront();
+        continue;
+      }
+      writing_ = true;
+      grpc::WriteOptions options;
+      if (next_is_ready) options.set_buffer_hint();  // Both then leave in one packet.
+      stream_.Write(slot.bytes, options, written_.tag());
+    }
+  }
+
+  void PopFront() {
+    window_bytes_ -= window_.front().facts.bytes;
+    window_.pop_front();
+  }
+
+  // Whether the alarm is quiet. If so, it stays quiet.
+  bool Silence() {
+    const std::lock_guard lock(mutex_);
+    return gone_ = !ringing_;
+  }
+
+  void Delete() {
+    Switchboard& board = line_.board;
+    delete this;
+    --board.calls;
+  }
+
+  Line line_;
+  grpc::ServerContext context_;
+  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{&context_};
+  Time deadline_;
+  std::atomic<bool> cancelled_ = false;  // No more replies are wanted.
+
+  // For the queue's thread alone.
+  grpc::ByteBuffer incoming_;
+  std::deque<Slot> window_;
+  size_t window_bytes_ = 0;
+  std::optional<absl::Status> verdict_;  // Once set, nothing more is read.
+  bool running_ = false;
+  bool reading_ = false;
+  bool writing_ = false;
+  bool finishing_ = false;
+  bool finished_ = false;
+  bool over_ = false;
+
+  std::mutex mutex_;
+  grpc::Alarm alarm_;
+  const Slot* awaited_ = nullptr;
+  bool ringing_ = false;
+  bool draining_ = false;
+  bool gone_ = false;
+
+  StepOf<StreamCall, &StreamCall::OnStarted> started_{this};
+  StepOf<StreamCall, &StreamCall::OnRead> read_{this};
+  StepOf<StreamCall, &StreamCall::OnWritten> written_{this};
+  StepOf<StreamCall, &StreamCall::OnRung> rung_{this};
+  StepOf<StreamCall, &StreamCall::OnFinished> finished_step_{this};
+  StepOf<StreamCall, &StreamCall::OnEnded> ended_{this};
+};
+
+}  // namespace
+
+void AwaitStreamCall(const Line& line) { new StreamCall(line); }
+
+}  // namespace inkling

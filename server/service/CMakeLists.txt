@@ -1,0 +1,4 @@
+inkling_library(service
+  SOURCES admission.cc service.cc token.cc
+  PUBLIC inkling::store
+  PRIVATE absl::strings OpenSSL::Crypto spdlog::spdlog)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+
+#include "engine/base/status.h"
+#include "server/metrics/metrics.h"
+
+namespace inkling {
+
+// What requests hold from their arrival until they are answered.
+struct Load {
+  size_t images = 0;
+  size_t bytes = 0;
+};
+
+// Bounds the load of all requests together, by refusing at once what does not fit. Thread-safe.
+class Admission {
+ public:
+  Admission(Load limit, const Metrics& metrics) : limit_(limit), metrics_(metrics) {}
+
+  const Load& limit() const { return limit_; }
+
+  // RESOURCE_EXHAUSTED if there is no room now, and INVALID_ARGUMENT if there never will be.
+  absl::Status Admit(Load load);
+  void Release(Load load);
+
+ private:
+  Load limit_;
+  const Metrics& metrics_;
+  std::mutex mutex_;
+  Load held_;
+};
+
+}  // namespace inkling

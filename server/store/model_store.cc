@@ -1,0 +1,136 @@
+#include "server/store/model_store.h"
+
+#include <absl/strings/ascii.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "engine/base/file.h"
+#include "engine/base/text.h"
+#include "engine/model/model_file.h"
+
+namespace inkling {
+namespace {
+
+using enum FileEvent::Kind;
+
+constexpr size_t kMaxNameBytes = 64;
+constexpr Duration kRetryInterval = std::chrono::seconds(5);
+
+bool IsTheFilesFault(const absl::Status& status) {
+  return absl::IsInvalidArgument(status) || absl::IsDataLoss(status) ||
+         absl::IsUnimplemented(status);
+}
+
+}  // namespace
+
+absl::Status CheckModelName(std::string_view name) {
+  const auto allowed = [](char c) {
+    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
+  };
+  if (!name.empty() && name.size() <= kMaxNameBytes && std::ranges::all_of(name, allowed)) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument("{} is no model name: use 1 to {} letters, digits, '.', '-' and '_'",
+                         Quoted(name), kMaxNameBytes);
+}
+
+ModelStore::ModelStore(std::filesystem::path folder, Duration unload_grace, ModelLoader& loader,
+                       Metrics& metrics, std::function<void()> on_change)
+    : watcher_(std::move(folder), unload_grace),
+      loader_(loader),
+      metrics_(metrics),
+      on_change_(std::move(on_change)) {}
+
+std::shared_ptr<const Catalog> ModelStore::catalog() const {
+  const std::lock_guard lock(mutex_);
+  return catalog_;
+}
+
+void ModelStore::Refresh(Time now) {
+  const absl::StatusOr<std::vector<FileEvent>> events = watcher_.Poll(now);
+  if (events.ok()) {
+    for (const FileEvent& event : *events) Handle(event, now);
+  } else if (events.status() != listing_) {
+    spdlog::error("the models folder: {}; the loaded models go on", MessageOf(events.status()));
+  }
+  listing_ = events.status();
+
+  for (auto& [name, entry] : entries_) {
+    if (now >= entry.retry) Reload(name, entry, kSettled, now);
+  }
+  if (std::exchange(starting_, false)) Publish();
+
+  // The last owner frees the weights, and that should not be a thread that serves requests.
+  if (std::erase_if(retired_, [](const auto& model) { return model.use_count() <= 1; }) > 0) {
+    metrics_.ForgetUnusedRoutes();
+  }
+}
+
+void ModelStore::Handle(const FileEvent& event, Time now) {
+  const std::string& name = event.name;
+  if (event.kind == kRemoved) {
+    auto removed = entries_.extract(name);
+    if (removed.empty()) return;
+    if (removed.mapped().published.model) spdlog::info("unloaded model {}: its file is gone", name);
+    retired_.push_back(removed.mapped().published.model);
+    return Publish();
+  }
+
+  if (!entries_.contains(name)) {
+    absl::Status room = CheckModelName(name);
+    if (entries_.size() >= kMaxModels) room.Update(InvalidArgument("{} models are the limit", kMaxModels));
+    if (!room.ok()) {
+      if (event.kind == kSettled) {
+        spdlog::warn("ignoring {}: {}", watcher_.PathOf(name).native(), MessageOf(room));
+      }
+      return;
+    }
+    entries_[name].metrics = metrics_.OfFile(name);
+  }
+  Reload(name, entries_[name], event.kind, now);
+}
+
+void ModelStore::Reload(const std::string& name, Entry& entry, FileEvent::Kind occasion, Time now) {
+  const CatalogEntry before = entry.published;
+  const absl::Status status = Swap(name, entry, occasion);
+  entry.retry = status.ok() || IsTheFilesFault(status) ? kNever : now + kRetryInterval;
+
+  // A file that is still being written is not worth an alarm.
+  std::string& error = entry.published.load_error;
+  if (status.ok() || occasion == kSettled || starting_) error = Printable(MessageOf(status));
+  if (!error.empty() && error != before.load_error) {
+    entry.metrics->Refused();
+    spdlog::error("refused {}: {}{}", watcher_.PathOf(name).native(), error,
+                  before.model ? fmt::format("; version {} goes on", before.model->id.version) : "");
+  }
+  if (entry.published.model != before.model) retired_.push_back(before.model);
+  if (entry.published.model != before.model || error != before.load_error) Publish();
+}
+
+absl::Status ModelStore::Swap(const std::string& name, Entry& entry, FileEvent::Kind occasion) {
+  INKLING_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(watcher_.PathOf(name), kMaxModelBytes));
+  INKLING_ASSIGN_OR_RETURN(const Model model, DecodeModel(bytes));
+
+  std::shared_ptr<const ServedModel>& served = entry.published.model;
+  if (served && served->id.checksum == model.checksum) {
+    // Touching the file is the operator's way to try a failed device again.
+    if (occasion != kChanged || !served->first_choice->broken()) return absl::OkStatus();
+  }
+  INKLING_ASSIGN_OR_RETURN(served, loader_.Load(name, model, on_change_));
+  entry.metrics->Loaded(model.version);
+  return absl::OkStatus();
+}
+
+void ModelStore::Publish() {
+  if (starting_) return;
+  auto catalog = std::make_shared<Catalog>();
+  for (const auto& [name, entry] : entries_) (*catalog)[name] = entry.published;
+  {
+    const std::lock_guard lock(mutex_);
+    catalog_ = std::move(catalog);
+  }
+  on_change_();
+}
+
+}  // namespace inkling

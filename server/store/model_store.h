@@ -1,0 +1,62 @@
+// Serving: keeps the catalog in step with the models folder.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/store/folder_watcher.h"
+#include "server/store/model_loader.h"
+
+namespace inkling {
+
+inline constexpr size_t kMaxModels = 64;
+
+// A name has 1 to 64 letters, digits, dots, dashes and underscores, so it is safe in any label.
+absl::Status CheckModelName(std::string_view name);
+
+class ModelStore {
+ public:
+  // `on_change` is called, on any thread, after the catalog changes or a route breaks.
+  ModelStore(std::filesystem::path folder, Duration unload_grace, ModelLoader& loader,
+             Metrics& metrics, std::function<void()> on_change);
+
+  // Thread-safe, and never waits for a load.
+  std::shared_ptr<const Catalog> catalog() const;
+
+  // Loads, swaps and unloads as the folder demands, and frees the models that no request holds any
+  // more. For one thread at a time. The first call publishes all its models together.
+  void Refresh(Time now);
+
+ private:
+  struct Entry {
+    CatalogEntry published;
+    std::unique_ptr<const FileMetrics> metrics;
+    Time retry = kNever;  // After a failure that was not the file's fault.
+  };
+
+  void Handle(const FileEvent& event, Time now);
+  void Reload(const std::string& name, Entry& entry, FileEvent::Kind occasion, Time now);
+  absl::Status Swap(const std::string& name, Entry& entry, FileEvent::Kind occasion);
+  void Publish();
+
+  FolderWatcher watcher_;
+  ModelLoader& loader_;
+  Metrics& metrics_;
+  std::function<void()> on_change_;
+
+  bool starting_ = true;
+  absl::Status listing_;
+  std::map<std::string, Entry> entries_;
+  std::vector<std::shared_ptr<const ServedModel>> retired_;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Catalog> catalog_ = std::make_shared<Catalog>();
+};
+
+}  // namespace inkling
