@@ -24,3 +24,19 @@ function(inkling_program name)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${arg_FOLDER})
   inkling_configure(${name})
 endfunction()
+
+# inkling_messages(NAME ROOT FILE) makes the static library inkling::NAME from ROOT/FILE.proto.
+# Its header is "FILE.pb.h".
+function(inkling_messages name root file)
+  set(out ${PROJECT_BINARY_DIR}/generated)
+  file(MAKE_DIRECTORY ${out})
+  add_custom_command(
+    OUTPUT ${out}/${file}.pb.cc ${out}/${file}.pb.h
+    COMMAND protobuf::protoc --cpp_out=${out} -I${root} ${file}.proto
+    DEPENDS ${root}/${file}.proto
+    VERBATIM)
+  add_library(inkling_${name} STATIC ${out}/${file}.pb.cc)
+  add_library(inkling::${name} ALIAS inkling_${name})
+  target_include_directories(inkling_${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${out}>)
+  target_link_libraries(inkling_${name} PUBLIC protobuf::libprotobuf)
+endfunction()

@@ -11,6 +11,9 @@ endif()
 
 set(INKLING_WARNINGS -Wall -Wextra -Wshadow -Wnon-virtual-dtor -Wimplicit-fallthrough
                      -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND INKLING_WARNINGS -Wno-restrict) # It misfires inside std::string.
+endif()
 if(INKLING_WERROR)
   list(APPEND INKLING_WARNINGS -Werror)
 endif()

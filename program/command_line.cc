@@ -73,7 +73,10 @@ Flag CommandLine::Switch(const std::string& name, bool& value, const std::string
 
 Flag CommandLine::Text(const std::string& name, std::string& value, const std::string& kind,
                        const std::string& help) {
-  return Finish(app_->add_option(name, value, help), kind, value);
+  // A shell variable that is not set must not turn off a token, or pick a default, in silence.
+  return Finish(app_->add_option(name, value, help), kind, value).Check([](const std::string& text) {
+    return text.empty() ? InvalidArgument("the value is empty") : absl::OkStatus();
+  });
 }
 
 Flag CommandLine::Texts(const std::string& name, std::vector<std::string>& values,

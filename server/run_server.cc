@@ -60,9 +60,8 @@ absl::Status Serve(const ServerFlags& flags, EngineFactory& factory) {
   Service service(service_options, factory, metrics);
   INKLING_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> rpc,
                            RpcServer::Start(rpc_options, service, RecognizerMethods(service)));
-  INKLING_ASSIGN_OR_RETURN(const MetricsEndpoint endpoint,
-                           MetricsEndpoint::Start(metrics_address, metrics));
-  Announce(rpc_options.security, rpc->address(), endpoint.address());
+  INKLING_ASSIGN_OR_RETURN(const Address endpoint, ServeMetrics(metrics_address, metrics));
+  Announce(rpc_options.security, rpc->address(), endpoint);
   service.StartLoading();
 
   WaitForStopSignal();

@@ -16,6 +16,7 @@ Command AddRead(CommandLine& program);
 Command AddEval(CommandLine& program);
 Command AddBench(CommandLine& program);
 Command AddInspect(CommandLine& program);
+Command AddExport(CommandLine& program);
 Command AddModels(CommandLine& program);
 
 }  // namespace inkling

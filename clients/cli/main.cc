@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
   inkling bench --batch 1,32,512
   inkling inspect digits)");
   const std::array commands = {AddRead(line), AddEval(line), AddBench(line), AddInspect(line),
-                               AddModels(line)};
+                               AddExport(line), AddModels(line)};
   return line.Run(argc, argv, [&] {
     return std::ranges::find_if(commands, [](const auto& c) { return c.line.WasChosen(); })->run();
   });

@@ -19,22 +19,10 @@ struct Sums {
 
 __device__ inline int Lane() { return threadIdx.x % kWarp; }
 
-// Loads of weights are volatile, or the compiler would hoist a whole layer's out of the loop over
-// positions and spill them.
-__device__ inline uint4 Load(const void* address) {
-  uint4 w;
-  asm volatile("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(w.x), "=r"(w.y), "=r"(w.z), "=r"(w.w)
-               : "l"(address));
-  return w;
-}
-
-__device__ inline uint4 Load(const WeightPair& pair) { return Load(&pair.lanes[Lane()]); }
+__device__ inline uint4 Load(const WeightPair& pair) { return __ldg(&pair.lanes[Lane()]); }
 
 __device__ inline Sums StartFrom(const BiasPair& bias) {
-  const uint4 bits = Load(&bias.quads[Lane() % 4]);
-  const float4 b = {__uint_as_float(bits.x), __uint_as_float(bits.y), __uint_as_float(bits.z),
-                    __uint_as_float(bits.w)};
+  const float4 b = __ldg(&bias.quads[Lane() % 4]);
   return {{b.x, b.y, b.x, b.y}, {b.z, b.w, b.z, b.w}};
 }
 

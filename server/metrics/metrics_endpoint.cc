@@ -5,18 +5,16 @@
 
 namespace inkling {
 
-absl::StatusOr<MetricsEndpoint> MetricsEndpoint::Start(const Address& address,
-                                                       const Metrics& metrics) {
-  MetricsEndpoint endpoint;
+absl::StatusOr<Address> ServeMetrics(const Address& address, const Metrics& metrics) {
+  static prometheus::Exposer* exposer = nullptr;
   try {
-    endpoint.exposer_ = std::make_shared<prometheus::Exposer>(std::vector<std::string>{
+    exposer = new prometheus::Exposer(std::vector<std::string>{
         "listening_ports", address.ToString(), "num_threads", "4", "request_timeout_ms", "5000"});
   } catch (const std::exception&) {
     return WhyCannotListen(address);
   }
-  endpoint.exposer_->RegisterCollectable(metrics.registry());
-  endpoint.address_ = {address.host, endpoint.exposer_->GetListeningPorts().front()};
-  return endpoint;
+  exposer->RegisterCollectable(metrics.registry());  // It keeps only a weak pointer.
+  return Address{address.host, exposer->GetListeningPorts().front()};
 }
 
 }  // namespace inkling

@@ -165,7 +165,9 @@ class StreamCall final : public Drainable {
       }
       writing_ = true;
       grpc::WriteOptions options;
-      if (next_is_ready) options.set_buffer_hint();  // Both then leave in one packet.
+      // Both then leave in one packet. The first reply carries the call's headers, and gRPC would
+      // never report a write as done while it holds those back.
+      if (std::exchange(headers_sent_, true) && next_is_ready) options.set_buffer_hint();
       stream_.Write(slot.bytes, options, written_.tag());
     }
   }
@@ -201,6 +203,7 @@ class StreamCall final : public Drainable {
   bool running_ = false;
   bool reading_ = false;
   bool writing_ = false;
+  bool headers_sent_ = false;
   bool finishing_ = false;
   bool finished_ = false;
   bool over_ = false;

@@ -1,0 +1,43 @@
+#include "clients/cli/commands.h"
+#include "engine/base/file.h"
+#include "engine/base/text.h"
+#include "engine/model/model_file.h"
+#include "engine/onnx/export.h"
+#include "engine/runtime/shipped_models.h"
+
+namespace inkling {
+namespace {
+
+struct Flags {
+  std::string model;
+  std::string onnx;
+  std::string input = "float32";
+};
+
+absl::Status Export(const Flags& flags) {
+  INKLING_ASSIGN_OR_RETURN(const std::filesystem::path path, FindModel(flags.model));
+  INKLING_ASSIGN_OR_RETURN(const Model model, LoadModel(path));
+  const std::string name = Printable(flags.onnx);
+  if (std::error_code ignored; std::filesystem::equivalent(path, flags.onnx, ignored)) {
+    return InvalidArgument("{}: that is the model's own file", name);
+  }
+  INKLING_RETURN_IF_ERROR(WithContext(name, CheckWritable(flags.onnx)));
+  const OnnxInput input = flags.input == "uint8" ? OnnxInput::kUint8 : OnnxInput::kFloat32;
+  return WithContext(name, WriteFileAtomically(flags.onnx, ExportOnnx(model, input)));
+}
+
+}  // namespace
+
+Command AddExport(CommandLine& program) {
+  CommandLine line = program.Command("export", "Write a model as an ONNX graph", R"(Examples:
+  inkling export digits --onnx digits.onnx
+  inkling export mine.safetensors --onnx mine.onnx --input uint8)");
+  const auto flags = std::make_shared<Flags>();
+  line.Text("model", flags->model, "NAME|FILE", "A shipped model or a weight file").Required();
+  line.Text("--onnx", flags->onnx, "FILE", "The file to write").Required();
+  line.Choice("--input", flags->input, {"float32", "uint8"},
+              "The type of `pixels`, 0 to 255 in both; uint8 adds the output `digit`");
+  return {line, [flags] { return Export(*flags); }};
+}
+
+}  // namespace inkling

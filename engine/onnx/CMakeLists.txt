@@ -1,0 +1,2 @@
+inkling_messages(onnx_messages ${PROJECT_SOURCE_DIR} engine/onnx/onnx_subset)
+inkling_library(onnx SOURCES export.cc PUBLIC inkling::model PRIVATE inkling::onnx_messages)

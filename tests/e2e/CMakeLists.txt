@@ -1,0 +1,28 @@
+# The end-to-end tests are Python, so that they also show that any gRPC client can use the server.
+function(inkling_check_python result candidate)
+  execute_process(COMMAND ${candidate} -c "import google.protobuf, grpc, numpy, prometheus_client, pytest, xxhash"
+                  RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(INKLING_PYTHON python3 VALIDATOR inkling_check_python REQUIRED)
+
+set(out ${PROJECT_BINARY_DIR}/python)
+file(MAKE_DIRECTORY ${out})
+add_custom_command(
+  OUTPUT ${out}/inkling/v1/recognizer_pb2.py
+  COMMAND protobuf::protoc --python_out=${out} -I${PROJECT_SOURCE_DIR}/proto
+          inkling/v1/recognizer.proto
+  DEPENDS ${PROJECT_SOURCE_DIR}/proto/inkling/v1/recognizer.proto
+  VERBATIM)
+add_custom_target(python_messages ALL DEPENDS ${out}/inkling/v1/recognizer_pb2.py)
+
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
+foreach(file IN LISTS files)
+  cmake_path(GET file STEM name)
+  add_test(NAME e2e.${name} COMMAND ${INKLING_PYTHON} -m pytest -q -rs -p no:cacheprovider ${file})
+  set_tests_properties(e2e.${name} PROPERTIES
+    COST 100
+    ENVIRONMENT "INKLING_BUILD=${PROJECT_BINARY_DIR};INKLING_SANITIZE=${INKLING_SANITIZE}")
+endforeach()

@@ -1,0 +1,74 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import SAMPLES, Server, read_tiles, run
+from weights import constant_model
+
+
+@pytest.fixture
+def serve(tmp_path_factory):
+    """Starts servers. Each must exit with 0 at the end, which a sanitizer's report prevents."""
+    servers = []
+
+    def start(*flags, ready=True, **options):
+        servers.append(server := Server(tmp_path_factory.mktemp("server"), *flags, **options))
+        server.connect()
+        if ready:
+            server.wait_for_log(r'(info +|")ready')
+        return server
+
+    yield start
+    running = [server for server in servers if server.process.returncode is None]
+    statuses = [server.stop() for server in running]
+    assert not any(statuses), [server.log for server in running]
+
+
+@pytest.fixture
+def models(tmp_path):
+    """A models folder with version 1 of `digits`, which reads every tile as 1."""
+    (folder := tmp_path / "models").mkdir()
+    (folder / "digits.safetensors").write_bytes(constant_model(1))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def drawn_set(tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("drawn") / "drawn"
+    assert run("draw-digits", prefix, "--count", 3000, "--seed", 5).returncode == 0
+    return Path(f"{prefix}-images.idx")
+
+
+@pytest.fixture(scope="session")
+def drawn(drawn_set):
+    return read_tiles(drawn_set)
+
+
+@pytest.fixture
+def mnist():
+    if "INKLING_TEST_DATA" not in os.environ:
+        pytest.skip("INKLING_TEST_DATA is not set")
+    return Path(os.environ["INKLING_TEST_DATA"]) / "mnist"
+
+
+@pytest.fixture(params=["cpu", "cuda", "cublas"])
+def engine(request):
+    trial = run("inkling", "read", SAMPLES, "--engine", request.param)
+    if b"cannot start" in trial.stderr and "INKLING_TEST_GPU" not in os.environ:
+        pytest.skip(trial.stderr.decode().strip())
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    """NAME.pem and NAME.key, each its own authority, for `server`, `client` and `stranger`."""
+    folder = tmp_path_factory.mktemp("certificates")
+    for name in ["server", "client", "stranger"]:
+        command = (
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 "
+            f"-subj /CN={name} -addext subjectAltName=IP:127.0.0.1 "
+            f"-keyout {name}.key -out {name}.pem"
+        )
+        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    return folder

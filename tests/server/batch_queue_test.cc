@@ -1,0 +1,138 @@
+// The batching policy, on a clock that the tests move.
+#include "server/batching/batch_queue.h"
+
+#include <deque>
+
+#include "tests/server/jobs.h"
+#include "tests/server/series.h"
+#include "tests/support/matchers.h"
+
+namespace inkling {
+namespace {
+
+using namespace std::chrono_literals;
+using absl::StatusCode;
+using testing::ElementsAre;
+using testing::Field;
+using testing::IsEmpty;
+
+class BatchQueueTest : public testing::Test {
+ protected:
+  CountingJob& Push(size_t rows, Route* route = nullptr) {
+    queue_.Push(jobs_.emplace_back(route != nullptr ? *route : *route_, rows, 0, now_));
+    return jobs_.back();
+  }
+
+  // The sizes of the next batch's slices.
+  std::vector<size_t> Take() {
+    queue_.Take(now_, launch_);
+    std::vector<size_t> sizes(launch_.slices.size());
+    std::ranges::transform(launch_.slices, sizes.begin(), &Slice::rows);
+    return sizes;
+  }
+
+  static auto Ended(const Job& job, StatusCode code) {
+    return testing::AllOf(Field(&EndedJob::job, &job),
+                          Field(&EndedJob::status, testing::Property(&absl::Status::code, code)));
+  }
+
+  Metrics metrics_;
+  std::unique_ptr<Route> route_ = AddingRoute(metrics_, 0, /*max_batch=*/8);
+  BatchQueue queue_{0s};
+  Time now_{1h};
+  std::deque<CountingJob> jobs_;
+  Launch launch_;
+};
+
+TEST_F(BatchQueueTest, ALoneJobGoesAtOnce) {
+  EXPECT_EQ(queue_.Due(), kNever);
+  Push(1);
+  EXPECT_LE(queue_.Due(), now_);
+  EXPECT_THAT(Take(), ElementsAre(1));
+  EXPECT_EQ(queue_.Due(), kNever);
+}
+
+TEST_F(BatchQueueTest, JobsShareBatchesInOrderAndOneThatIsCutKeepsItsPlace) {
+  for (const size_t rows : {3, 2, 6, 1}) Push(rows);
+  EXPECT_EQ(Sum(metrics_, "inkling_queue_images"), 12);
+  EXPECT_THAT(Take(), ElementsAre(3, 2, 3));
+  EXPECT_THAT(Take(), ElementsAre(3, 1));
+  EXPECT_EQ(Sum(metrics_, "inkling_queue_images"), 0);
+}
+
+TEST_F(BatchQueueTest, ASmallJobWaitsForOneBatchOfALargeOne) {
+  Push(1000);
+  const CountingJob& small = Push(2);
+  EXPECT_THAT(Take(), ElementsAre(8));
+  EXPECT_THAT(Take(), ElementsAre(2, 6));
+  BatchQueue::Finish(absl::OkStatus(), launch_);
+  EXPECT_THAT(launch_.ended, ElementsAre(Ended(small, StatusCode::kOk)));
+}
+
+TEST_F(BatchQueueTest, RoutesTakeTurnsAndNeverMix) {
+  const auto other = AddingRoute(metrics_, 0, 8);
+  Push(20);
+  Push(3, other.get());
+  EXPECT_THAT(Take(), ElementsAre(8));
+  EXPECT_THAT(Take(), ElementsAre(3));
+  EXPECT_EQ(launch_.route, other.get());
+  EXPECT_THAT(Take(), ElementsAre(8));
+}
+
+TEST_F(BatchQueueTest, ADelayCountsFromTheOldestJob) {
+  queue_ = BatchQueue(10ms);
+  Push(1);
+  now_ += 6ms;
+  Push(1);
+  EXPECT_EQ(queue_.Due(), now_ + 4ms);
+  EXPECT_THAT(Take(), IsEmpty());
+  now_ += 4ms;
+  EXPECT_THAT(Take(), ElementsAre(1, 1));
+}
+
+TEST_F(BatchQueueTest, AFullBatchIsNotDelayedAndWhatIsLeftWaitsItsOwnTime) {
+  queue_ = BatchQueue(10ms);
+  Push(7);
+  now_ += 6ms;
+  Push(2);
+  EXPECT_THAT(Take(), ElementsAre(7, 1));
+  EXPECT_EQ(queue_.Due(), now_ + 10ms);
+  queue_.StopDelaying();
+  EXPECT_THAT(Take(), ElementsAre(1));
+}
+
+TEST_F(BatchQueueTest, ExpiredAndCancelledJobsAreDroppedAndCounted) {
+  Push(2).deadline = now_;
+  Push(3).cancel = true;
+  Push(4);
+  EXPECT_THAT(Take(), ElementsAre(4));
+  EXPECT_THAT(launch_.ended, ElementsAre(Ended(jobs_[0], StatusCode::kDeadlineExceeded),
+                                         Ended(jobs_[1], StatusCode::kCancelled)));
+  EXPECT_EQ(Sum(metrics_, "inkling_dropped_images_total", {{"reason", "expired"}}), 2);
+  EXPECT_EQ(Sum(metrics_, "inkling_dropped_images_total", {{"reason", "cancelled"}}), 3);
+}
+
+TEST_F(BatchQueueTest, ADroppedJobEndsOnlyWhenItsRunningBatchDoes) {
+  CountingJob& job = Push(20);
+  Launch running;
+  queue_.Take(now_, running);
+  job.cancel = true;
+  EXPECT_THAT(Take(), IsEmpty());
+  EXPECT_THAT(launch_.ended, IsEmpty());
+  BatchQueue::Finish(absl::OkStatus(), running);
+  EXPECT_THAT(running.ended, ElementsAre(Ended(job, StatusCode::kCancelled)));
+}
+
+TEST_F(BatchQueueTest, AFaultFailsItsBatchAndHandsBackTheRest) {
+  Push(10);
+  Push(1);
+  Take();
+  route_->Break(Unavailable("smoke"));
+  BatchQueue::Finish(route_->fault(), launch_);
+  EXPECT_THAT(Take(), IsEmpty());
+  EXPECT_THAT(launch_.ended, ElementsAre(Ended(jobs_[1], StatusCode::kAborted),
+                                         Ended(jobs_[0], StatusCode::kUnavailable)));
+}
+
+}  // namespace
+}  // namespace inkling

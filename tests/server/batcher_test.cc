@@ -1,0 +1,128 @@
+// Properties of the batcher with real threads. RC_PARAMS="seed=N" repeats a run.
+#include "server/batching/batcher.h"
+
+#include <rapidcheck.h>
+
+#include <deque>
+
+#include "tests/server/jobs.h"
+#include "tests/server/series.h"
+#include "tests/support/matchers.h"
+
+namespace inkling {
+namespace {
+
+using namespace std::chrono_literals;
+
+enum class Fate : uint8_t { kWanted, kExpired, kCancelledFirst, kCancelledLater };
+
+struct Scenario {
+  static constexpr int kSubmitters = 3;
+
+  explicit Scenario(bool faults)
+      : lanes(*rc::gen::inRange(1, 5)), delay(*rc::gen::element<Duration>(0us, 300us)) {
+    for (int i = *rc::gen::inRange(1, 4); i > 0; --i) {
+      const size_t max_batch = *rc::gen::inRange<size_t>(1, 40);
+      const int fails_at = faults ? *rc::gen::inRange(0, 30) : -1;
+      const auto batches = std::make_shared<std::atomic<int>>();
+      const auto number = static_cast<float>(routes.size()) / 4;
+      routes.push_back(AddingRoute(metrics, number, max_batch, [=, this](size_t rows) {
+        if (rows == 0 || rows > max_batch) bad_batch = true;
+        std::this_thread::yield();
+        return (*batches)++ == fails_at ? Internal("smoke") : absl::OkStatus();
+      }));
+    }
+    for (int i = *rc::gen::inRange(1, 120); i > 0; --i) {
+      const size_t route = *rc::gen::inRange<size_t>(0, routes.size());
+      const size_t rows = *rc::gen::weightedOneOf<size_t>(
+          {{4, rc::gen::inRange<size_t>(1, 10)}, {1, rc::gen::inRange<size_t>(1, 300)}});
+      CountingJob& job = jobs.emplace_back(*routes[route], rows, 1000 * i, Clock::now());
+      numbers.push_back(static_cast<float>(route) / 4);
+      fates.push_back(static_cast<Fate>(*rc::gen::element(0, 0, 0, 0, 1, 2, 3)));
+      if (fates.back() == Fate::kExpired) job.deadline = job.arrived;
+      job.cancel = fates.back() == Fate::kCancelledFirst;
+    }
+  }
+
+  // The batcher is still running while this waits, so a lost wake-up hangs it.
+  void Run() {
+    Batcher batcher(lanes, delay);
+    std::vector<std::jthread> submitters;
+    submitters.reserve(kSubmitters);
+    for (size_t first = 0; first < kSubmitters; ++first) {
+      submitters.emplace_back([&, first] {
+        for (size_t i = first; i < jobs.size(); i += kSubmitters) {
+          batcher.Submit(jobs[i]);
+          std::this_thread::yield();
+          if (fates[i] == Fate::kCancelledLater) jobs[i].cancel = true;
+        }
+      });
+    }
+    for (const CountingJob& job : jobs) job.calls.wait(0);
+  }
+
+  void Check() const {
+    RC_ASSERT(!bad_batch);
+    RC_ASSERT(Sum(metrics, "inkling_queue_images") == 0.0);
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      const CountingJob& job = jobs[i];
+      RC_ASSERT(job.calls == 1);
+      RC_ASSERT(job.out == job.out_when_done);
+      if (job.status.ok()) {
+        RC_ASSERT(fates[i] == Fate::kWanted || fates[i] == Fate::kCancelledLater);
+        for (size_t r = 0; r < job.in.size(); ++r) RC_ASSERT(job.out[r] == job.in[r] + numbers[i]);
+      } else if (fates[i] == Fate::kWanted) {
+        RC_ASSERT(job.route->broken());
+      } else if (fates[i] != Fate::kCancelledLater) {
+        RC_ASSERT(job.out == std::vector<float>(job.in.size(), -1));
+      }
+    }
+  }
+
+  int lanes;
+  Duration delay;
+  Metrics metrics;
+  std::vector<std::unique_ptr<Route>> routes;
+  std::deque<CountingJob> jobs;
+  std::vector<float> numbers;
+  std::vector<Fate> fates;
+  std::atomic<bool> bad_batch = false;
+};
+
+bool Holds(bool faults) {
+  setenv("RC_PARAMS", "seed=1 max_success=200 noshrink=1", /*replace=*/0);
+  return rc::check([=] {
+    Scenario scenario(faults);
+    scenario.Run();
+    scenario.Check();
+  });
+}
+
+TEST(BatcherTest, EveryJobIsAnsweredOnceWithItsOwnRows) { EXPECT_TRUE(Holds(/*faults=*/false)); }
+
+TEST(BatcherTest, AFaultNeverGivesAWrongRow) { EXPECT_TRUE(Holds(/*faults=*/true)); }
+
+TEST(BatcherTest, EveryLaneGetsWork) {
+  Metrics metrics;
+  std::latch all_running(3);
+  const auto route = AddingRoute(metrics, 0, 1, [&](size_t) {
+    all_running.arrive_and_wait();
+    return absl::OkStatus();
+  });
+  CountingJob job(*route, 3, 0, Clock::now());
+  Batcher batcher(3, 0s);
+  batcher.Submit(job);
+  job.calls.wait(0);
+  EXPECT_THAT(job.status, IsOk());
+}
+
+TEST(BatcherTest, StoppingRunsWhatIsDelayed) {
+  Metrics metrics;
+  const auto route = AddingRoute(metrics, 5, 100);
+  CountingJob job(*route, 1, 0, Clock::now());
+  Batcher(1, 24h).Submit(job);
+  EXPECT_THAT(job.out, testing::ElementsAre(5));
+}
+
+}  // namespace
+}  // namespace inkling

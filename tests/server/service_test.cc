@@ -1,0 +1,189 @@
+// The service below any transport, where ThreadSanitizer can follow it.
+#include "server/service/service.h"
+
+#include <spdlog/spdlog.h>
+
+#include <future>
+
+#include "engine/model/model_file.h"
+#include "server/service/token.h"
+#include "tests/server/series.h"
+#include "tests/support/files.h"
+#include "tests/support/matchers.h"
+#include "tests/support/networks.h"
+#include "tests/support/puppet_engine.h"
+
+namespace inkling {
+namespace {
+
+using namespace std::chrono_literals;
+using enum absl::StatusCode;
+using Result = absl::StatusOr<Recognition>;
+
+class ServiceTest : public testing::Test {
+ protected:
+  void Start() {
+    spdlog::set_level(spdlog::level::warn);
+    Save(1);
+    service_.emplace(options_, factory_, metrics_);
+    service_->WatchReadiness([this](bool ready) {
+      ready_ = ready;
+      ready_.notify_all();
+    });
+    service_->StartLoading();
+    ready_.wait(false);
+  }
+
+  void Save(uint64_t version) { Must(SaveModel(TinyModel(version), folder_ / "digits.safetensors")); }
+
+  std::string_view Pixels(size_t count, size_t first = 0) const {
+    return {reinterpret_cast<const char*>(&tiles_[first * kTileBytes]), count * kTileBytes};
+  }
+
+  std::future<Result> Ask(const TileRequest& request, size_t bytes = 0) {
+    const auto promise = std::make_shared<std::promise<Result>>();
+    service_->Recognize({.bytes = bytes}, request,
+                        [promise](Result result) { promise->set_value(std::move(result)); });
+    return promise->get_future();
+  }
+
+  // Starts a batch of one tile that stays in the engine until `Release`.
+  std::future<Result> Hold() {
+    holding_ = true;
+    std::future<Result> held = Ask({Pixels(1)});
+    held_.wait(false);
+    return held;
+  }
+
+  void Release() {
+    holding_ = false;
+    holding_.notify_all();
+  }
+
+  std::vector<uint8_t> tiles_ = TestTiles(200);
+  TempFolder folder_;
+  ServiceOptions options_{.models = folder_.path(), .poll_interval = 1ms};
+  std::atomic<bool> ready_ = false;
+  std::atomic<bool> holding_ = false;
+  std::atomic<bool> held_ = false;
+  std::atomic<bool> failing_ = false;
+  Metrics metrics_;
+  PuppetFactory factory_{2, [this](size_t) {
+                           held_ = holding_.load();
+                           held_.notify_all();
+                           holding_.wait(true);
+                           return failing_ ? Internal("smoke") : absl::OkStatus();
+                         }};
+  std::optional<Service> service_;
+};
+
+TEST_F(ServiceTest, NamesWhatIsWrongWithARequest) {
+  Must(SaveModel(RandomModel(TiedAutoencoder(), 1), folder_ / "coder.safetensors"));
+  folder_.Write("torn.safetensors", "torn");
+  Start();
+  EXPECT_THAT(Ask({}).get(), FailsWith(kInvalidArgument, "no pixels"));
+  EXPECT_THAT(Ask({Pixels(2).substr(1)}).get(), FailsWith(kInvalidArgument, "1567 bytes"));
+  EXPECT_THAT(Ask({Pixels(1), "x"}).get(), FailsWith(kNotFound, "\"x\" (loaded: coder, digits)"));
+  EXPECT_THAT(Ask({Pixels(1), "torn"}).get(), FailsWith(kNotFound, "refused: the file is cut"));
+  EXPECT_THAT(Ask({Pixels(1), "coder"}).get(), FailsWith(kInvalidArgument, "does not classify"));
+  EXPECT_THAT(Ask({Pixels(1), "", 2}).get(), FailsWith(kNotFound, "version 1 is"));
+  EXPECT_THAT(Ask({Pixels(1), "digits", 1}).get(), IsOk());
+}
+
+TEST_F(ServiceTest, BoundsImagesAndBytesAndGivesBothBack) {
+  options_.max_queue = {.images = 10, .bytes = 10'000};
+  Start();
+  EXPECT_THAT(Ask({Pixels(11)}).get(), FailsWith(kInvalidArgument, "11 images can never fit"));
+  EXPECT_THAT(Ask({Pixels(1)}, 10'000).get(), FailsWith(kInvalidArgument, "bytes can never fit"));
+
+  auto held = Hold();
+  auto queued = Ask({Pixels(5)}, 6000);
+  EXPECT_THAT(Ask({Pixels(5)}).get(), FailsWith(kResourceExhausted, "6 of 10 images"));
+  EXPECT_THAT(Ask({Pixels(1)}, 6000).get(), FailsWith(kResourceExhausted, "of 10000 bytes"));
+  Release();
+  EXPECT_THAT(held.get(), IsOk());
+  EXPECT_THAT(queued.get(), IsOk());
+  EXPECT_EQ(Sum(metrics_, "inkling_bytes_in_flight"), 0);
+  EXPECT_THAT(Ask({Pixels(10)}, 9000).get(), IsOk());
+}
+
+TEST_F(ServiceTest, UnderAutoAFaultFailsOneBatchAndTheQueueMovesToTheCpu) {
+  Start();
+  auto held = Hold();
+  auto queued = Ask({Pixels(3)});
+  failing_ = true;
+  Release();
+  EXPECT_THAT(held.get(), FailsWith(kUnavailable, "the puppet engine failed: smoke"));
+  EXPECT_THAT(queued.get(), IsOk());
+  EXPECT_EQ(service_->ListModels().models.at(0).engine, "cpu");
+  EXPECT_TRUE(ready_);
+}
+
+TEST_F(ServiceTest, UnderANamedEngineAFaultEndsReadiness) {
+  options_.engines.engine = "reference";
+  Start();
+  auto held = Hold();
+  auto queued = Ask({Pixels(3)});
+  failing_ = true;
+  Release();
+  EXPECT_THAT(held.get(), FailsWith(kUnavailable, "smoke"));
+  EXPECT_THAT(queued.get(), FailsWith(kUnavailable, "smoke"));
+  EXPECT_FALSE(ready_);
+  EXPECT_FALSE(service_->ListModels().models.at(0).serving);
+}
+
+TEST_F(ServiceTest, ClosingAnswersWhatWasAcceptedAndRefusesTheRest) {
+  options_.max_delay = 1h;
+  Start();
+  auto delayed = Ask({Pixels(1)});
+  service_->Withdraw();
+  EXPECT_FALSE(ready_);
+  service_->Close();
+  EXPECT_THAT(delayed.get(), IsOk());
+  EXPECT_THAT(Ask({Pixels(1)}).get(), FailsWith(kUnavailable, "shutting down"));
+}
+
+TEST_F(ServiceTest, ThroughSwapsEachAnswerIsThatOfTheVersionItNames) {
+  constexpr uint64_t kVersions = 25;
+  std::vector<std::vector<float>> expected(kVersions + 1);
+  for (uint64_t version = 1; version <= kVersions; ++version) {
+    expected[version] = Must(Must(factory_.Make("cpu", TinyModel(version))).engine->Compute(tiles_));
+  }
+  options_.engines.max_batch = 16;
+  Start();
+
+  std::vector<std::jthread> clients;
+  clients.reserve(4);
+  for (size_t client = 0; client < 4; ++client) {
+    clients.emplace_back([&, client] {
+      for (uint64_t version = 0; version < kVersions;) {
+        const size_t first = 40 * client;
+        const Recognition got =
+            Must(Ask({.pixels = Pixels(1 + 25 * client, first), .with_probabilities = true}).get());
+        ASSERT_GE(got.model.version, std::exchange(version, got.model.version));
+        const std::vector<float>& answers = got.answers.probabilities;
+        ASSERT_EQ(answers.size(), (1 + 25 * client) * kDigitCount);
+        ASSERT_TRUE(std::equal(answers.begin(), answers.end(), &expected[version][first * kDigitCount]));
+      }
+    });
+  }
+  for (uint64_t version = 2; version <= kVersions; ++version) {
+    Save(version);
+    while (service_->ListModels().models.at(0).id.version < version) std::this_thread::sleep_for(1ms);
+  }
+}
+
+TEST(TokenGuardTest, TakesOnlyTheWholeToken) {
+  const TokenGuard guard("s3cret");
+  EXPECT_THAT(guard.Check("Bearer s3cret"), IsOk());
+  EXPECT_THAT(guard.Check("bearer s3cret"), IsOk());
+  for (const char* header : {"Bearer s3cre", "Bearer s3cret!", "Bearer S3cret", "Bearer "}) {
+    EXPECT_THAT(guard.Check(header), FailsWith(kUnauthenticated, "wrong"));
+  }
+  for (const char* header : {"", "s3cret", "Basic s3cret"}) {
+    EXPECT_THAT(guard.Check(header), FailsWith(kUnauthenticated, "needs the header"));
+  }
+}
+
+}  // namespace
+}  // namespace inkling

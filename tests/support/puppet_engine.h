@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+
+#include "engine/runtime/engine_factory.h"
+
+namespace inkling {
+
+// Called before each batch with its size. It may wait, and the batch fails if it does.
+using Strings = std::function<absl::Status(size_t rows)>;
+
+// A stand-in for an accelerator: right answers, but a test pulls the strings.
+class PuppetEngine final : public Engine {
+ public:
+  PuppetEngine(std::unique_ptr<Engine> real, Strings strings)
+      : Engine({"puppet", "for tests", real->traits().input_width, real->traits().output_width,
+                /*best_batch=*/64, /*lanes=*/1}),
+        real_(std::move(real)),
+        strings_(std::move(strings)) {}
+
+  absl::Status Run(Batch batch) const override {
+    absl::Status status = strings_(RowsOf(batch));
+    if (status.ok()) return real_->Run(batch);
+    for (const Slice& slice : batch) {  // Plausible rubbish, which must never reach a client.
+      std::fill_n(slice.out, slice.rows * traits().output_width, 0.1F);
+    }
+    return status;
+  }
+
+ private:
+  std::unique_ptr<Engine> real_;
+  Strings strings_;
+};
+
+// Gives a puppet for every engine but "cpu".
+class PuppetFactory final : public EngineFactory {
+ public:
+  PuppetFactory(int threads, Strings strings)
+      : EngineFactory(threads), strings_(std::move(strings)) {}
+
+  absl::StatusOr<Made> Make(std::string_view engine, const Model& model) override {
+    INKLING_ASSIGN_OR_RETURN(Made made, EngineFactory::Make(kCpuEngine, model));
+    if (engine != kCpuEngine) {
+      made.engine = std::make_unique<PuppetEngine>(std::move(made.engine), strings_);
+    }
+    return made;
+  }
+
+ private:
+  Strings strings_;
+};
+
+}  // namespace inkling
