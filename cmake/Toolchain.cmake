@@ -22,4 +22,7 @@ if(INKLING_SANITIZE)
   add_compile_options(-fsanitize=${INKLING_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${INKLING_SANITIZE})
+  if(INKLING_SANITIZE MATCHES address) # The same build serves the fuzzers.
+    add_compile_options(-fsanitize=fuzzer-no-link)
+  endif()
 endif()

@@ -40,7 +40,8 @@ absl::StatusOr<Address> ParseAddress(const std::string& text) {
   Address address{.host = text.substr(0, colon)};
   if (colon == std::string::npos || !absl::SimpleAtoi(text.substr(colon + 1), &address.port) ||
       address.port < 0 || address.port > kMaxPort || !IsHost(address.host)) {
-    return InvalidArgument("{} is not an address such as 127.0.0.1:8001 or [::1]:8001", Quoted(text));
+    return InvalidArgument("{} is not an address such as 127.0.0.1:8001 or [::1]:8001",
+                           Quoted(text));
   }
   if (address.host.empty()) address.host = "127.0.0.1";
   return address;
@@ -59,7 +60,8 @@ absl::Status WhyCannotListen(const Address& address) {
   }
   const int probe = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
   const int on = 1;
-  const bool bound = probe >= 0 && setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
+  const bool bound = probe >= 0 &&
+                     setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
                      bind(probe, found->ai_addr, found->ai_addrlen) == 0;
   const int error = errno;
   if (probe >= 0) close(probe);

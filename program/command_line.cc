@@ -74,9 +74,10 @@ Flag CommandLine::Switch(const std::string& name, bool& value, const std::string
 Flag CommandLine::Text(const std::string& name, std::string& value, const std::string& kind,
                        const std::string& help) {
   // A shell variable that is not set must not turn off a token, or pick a default, in silence.
-  return Finish(app_->add_option(name, value, help), kind, value).Check([](const std::string& text) {
-    return text.empty() ? InvalidArgument("the value is empty") : absl::OkStatus();
-  });
+  return Finish(app_->add_option(name, value, help), kind, value)
+      .Check([](const std::string& text) {
+        return text.empty() ? InvalidArgument("the value is empty") : absl::OkStatus();
+      });
 }
 
 Flag CommandLine::Texts(const std::string& name, std::vector<std::string>& values,
@@ -159,7 +160,8 @@ int CommandLine::Run(int argc, char** argv, const std::function<absl::Status()>&
   } catch (const CLI::Success& done) {
     return app_->exit(done);
   } catch (const CLI::ParseError& error) {
-    fmt::print(stderr, "{}: {}\nRun with --help for the flags.\n", program, Printable(error.what()));
+    fmt::print(stderr, "{}: {}\nRun with --help for the flags.\n", program,
+               Printable(error.what()));
     return kExitUsage;
   }
 

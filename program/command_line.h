@@ -60,7 +60,8 @@ class CommandLine {
   Flag Choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
               const std::string& help);
   Flag Duration(const std::string& name, std::chrono::nanoseconds& value,
-                std::chrono::nanoseconds low, std::chrono::nanoseconds high, const std::string& help);
+                std::chrono::nanoseconds low, std::chrono::nanoseconds high,
+                const std::string& help);
   Flag Real(const std::string& name, double& value, double low, double high,
             const std::string& help);
   Flag Numbers(const std::string& name, std::vector<size_t>& values, size_t low, size_t high,

@@ -34,8 +34,9 @@ void ProgressBar::Update(double fraction, size_t images, std::string_view text) 
   drawn_at_ = Clock::now();
   const double seconds = std::chrono::duration<double>(drawn_at_ - start_).count();
   const auto left = static_cast<int>(fraction > 0 ? seconds * (1 - fraction) / fraction : 0);
-  const std::string line = fmt::format("{}  {:.0f}k/s  {}:{:02} left", text,
-                                       static_cast<double>(images) / seconds / 1000, left / 60, left % 60);
+  const std::string line =
+      fmt::format("{}  {:.0f}k/s  {}:{:02} left", text,
+                  static_cast<double>(images) / seconds / 1000, left / 60, left % 60);
   if (!terminal_) {
     fmt::print(stderr, "{}\n", line);
     return;

@@ -55,7 +55,8 @@ void ServerFlags::Declare(CommandLine& line) {
               "Memory for messages that are still arriving");
   line.Number("--max-streams", rpc.max_streams, 1, 1 << 20, "Streams open at one time");
 
-  line.Text("--grpc-listen", grpc_listen, "HOST:PORT", "Port 0 picks a free one").Check(CheckAddress);
+  line.Text("--grpc-listen", grpc_listen, "HOST:PORT", "Port 0 picks a free one")
+      .Check(CheckAddress);
   line.Text("--metrics-listen", metrics_listen, "HOST:PORT", "For Prometheus").Check(CheckAddress);
   const Flag cert = line.Text("--tls-cert", tls_cert, "FILE", "The server's certificates, in PEM");
   cert.Needs(line.Text("--tls-key", tls_key, "FILE", "Their private key").Needs(cert));

@@ -35,12 +35,14 @@ void WaitForStopSignal() {
 void ExitAnywayAfter(Duration limit) {
   std::thread([limit, log = spdlog::default_logger()] {
     const sigset_t interrupt = SetOf({SIGINT});
-    const timespec wait = {limit / std::chrono::seconds(1), (limit % std::chrono::seconds(1)).count()};
+    const timespec wait = {limit / std::chrono::seconds(1),
+                           (limit % std::chrono::seconds(1)).count()};
     int signal = 0;
     do {
       signal = sigtimedwait(&interrupt, nullptr, &wait);
     } while (signal < 0 && errno == EINTR);
-    log->error(signal == SIGINT ? "interrupted again; leaving now" : "the shutdown is stuck; leaving");
+    log->error(signal == SIGINT ? "interrupted again; leaving now"
+                                : "the shutdown is stuck; leaving");
     std::_Exit(EXIT_FAILURE);
   }).detach();
 }

@@ -4,6 +4,7 @@
 #include "clients/cli/load.h"
 #include "clients/cli/recognizer.h"
 #include "clients/cli/records.h"
+#include "engine/base/text.h"
 #include "engine/base/tile.h"
 #include "engine/data/drawing.h"
 
@@ -11,7 +12,7 @@ namespace inkling {
 namespace {
 
 constexpr size_t kMaxBatch = 1 << 20;
-constexpr size_t kDrawnDigits = 512;
+constexpr size_t kDigits = 512;
 constexpr Duration kMaxWarmUp = std::chrono::milliseconds(200);
 
 struct Flags {
@@ -20,6 +21,8 @@ struct Flags {
   size_t concurrency = 1;
   double rate = 0;
   bool stream = false;
+  bool pinned = false;
+  std::string data;
   std::string format;
   RecognizerFlags recognizer;
 };
@@ -30,21 +33,25 @@ struct Subject {
   std::string model;
   size_t row_bytes;
   std::function<LoadResult(const LoadPlan&)> load;
+  std::shared_ptr<Engine> local;
 };
 
 absl::StatusOr<Subject> LocalSubject(const Flags& flags) {
   INKLING_ASSIGN_OR_RETURN(const LocalModel model, OpenLocalModel(flags.recognizer));
   const EngineTraits& traits = model.engine->traits();
   fmt::print(stderr, "Measuring the {} engine ({})\n", traits.name, traits.detail);
-  return Subject{traits.name, model.id.name, traits.input_width,
-                 [engine = model.engine](const LoadPlan& plan) { return LoadEngine(*engine, plan); }};
+  return Subject{
+      traits.name, model.id.name, traits.input_width,
+      [engine = model.engine](const LoadPlan& plan) { return LoadEngine(*engine, plan); },
+      model.engine};
 }
 
 absl::StatusOr<Subject> RemoteSubject(const Flags& flags) {
   INKLING_ASSIGN_OR_RETURN(const ClientOptions options, flags.recognizer.server.ToClientOptions());
   const RecognizeOptions request{.model = flags.recognizer.model};
   const Client first(options);
-  INKLING_ASSIGN_OR_RETURN(const Recognition trial, first.Recognize(DrawDigits(1, 1).tiles, request));
+  INKLING_ASSIGN_OR_RETURN(const Recognition trial,
+                           first.Recognize(DrawDigits(1, 1).tiles, request));
   INKLING_ASSIGN_OR_RETURN(const ModelList list, first.ListModels());
   Subject subject{.model = trial.model.name, .row_bytes = kTileBytes};
   for (const ModelInfo& info : list.models) {
@@ -61,8 +68,14 @@ absl::StatusOr<Subject> RemoteSubject(const Flags& flags) {
   return subject;
 }
 
-std::vector<uint8_t> RowsFor(size_t bytes) {
-  const std::vector<uint8_t> digits = DrawDigits(kDrawnDigits, /*seed=*/1).tiles;
+absl::StatusOr<std::vector<uint8_t>> DigitsOf(const std::string& data) {
+  if (data.empty()) return DrawDigits(kDigits, /*seed=*/1).tiles;
+  INKLING_ASSIGN_OR_RETURN(IdxReader reader, IdxReader::Open(data, IdxContent::kTiles));
+  return reader.Read(kDigits);
+}
+
+absl::StatusOr<std::vector<uint8_t>> RowsFor(const std::string& data, size_t bytes) {
+  INKLING_ASSIGN_OR_RETURN(const auto digits, WithContext(Printable(data), DigitsOf(data)));
   std::vector<uint8_t> rows = digits;
   while (rows.size() < bytes) rows.insert(rows.end(), digits.begin(), digits.end());
   return rows;
@@ -85,7 +98,16 @@ Record RecordOf(const Subject& subject, const LoadPlan& plan, const LoadResult& 
 absl::Status Bench(const Flags& flags) {
   INKLING_ASSIGN_OR_RETURN(const Subject subject,
                            flags.recognizer.remote() ? RemoteSubject(flags) : LocalSubject(flags));
-  const std::vector<uint8_t> rows = RowsFor(std::ranges::max(flags.batches) * subject.row_bytes);
+  INKLING_ASSIGN_OR_RETURN(
+      const std::vector<uint8_t> digits,
+      RowsFor(flags.data, std::ranges::max(flags.batches) * subject.row_bytes));
+  std::span<const uint8_t> rows = digits;
+  std::shared_ptr<uint8_t> pinned;
+  if (flags.pinned) {
+    INKLING_ASSIGN_OR_RETURN(pinned,
+                             subject.local->AllocateRows(1 + rows.size() / subject.row_bytes));
+    rows = {pinned.get(), std::ranges::copy(digits, pinned.get()).out};
+  }
   RecordWriter writer(flags.format, {{"engine", 9},
                                      {"model", std::max<size_t>(5, subject.model.size())},
                                      {"batch", 7, true},
@@ -101,7 +123,7 @@ absl::Status Bench(const Flags& flags) {
                   .length = std::min(kMaxWarmUp, FromSeconds(flags.seconds / 4)),
                   .concurrency = flags.concurrency,
                   .rate = flags.rate};
-    subject.load(plan);
+    first_failure.Update(subject.load(plan).first_failure);
     plan.length = FromSeconds(flags.seconds);
     const LoadResult result = subject.load(plan);
     writer.Write(RecordOf(subject, plan, result));
@@ -114,8 +136,7 @@ absl::Status Bench(const Flags& flags) {
 }  // namespace
 
 Command AddBench(CommandLine& program) {
-  CommandLine line =
-      program.Command("bench", "Measure throughput and latency on drawn digits", R"(Examples:
+  CommandLine line = program.Command("bench", "Measure throughput and latency", R"(Examples:
   inkling bench --engine cpu --threads 1 --batch 1,512
   inkling bench --server 127.0.0.1:8001 --batch 1 --concurrency 64 --stream
   inkling bench --server 127.0.0.1:8001 --batch 32 --rate 1000 --seconds 10)");
@@ -123,11 +144,18 @@ Command AddBench(CommandLine& program) {
   line.Numbers("--batch", flags->batches, 1, kMaxBatch, "Images in a request; one line for each");
   line.Real("--seconds", flags->seconds, 0.001, 86400, "For each line");
   line.Number("--concurrency", flags->concurrency, 1, kMaxThreads, "Requests in flight");
-  line.Real("--rate", flags->rate, 0.001, 1e8,
-            "Send this many requests a second, answered or not; latency counts from the planned time");
+  line.Real(
+      "--rate", flags->rate, 0.001, 1e8,
+      "Send this many requests a second, answered or not; latency counts from the planned time");
+  line.Text("--data", flags->data, "FILE",
+            "Use the first 512 images of this IDX file (default: drawn digits)");
   DeclareFormat(line, flags->format);
   const Flag stream = line.Switch("--stream", flags->stream, "Use RecognizeStream");
-  stream.Needs(flags->recognizer.Declare(line));
+  const Flag pinned = line.Switch("--pinned", flags->pinned,
+                                  "Keep the images in pinned memory, which spares a GPU one copy");
+  const Flag server = flags->recognizer.Declare(line);
+  stream.Needs(server);
+  pinned.Excludes(server);
   return {line, [flags] { return Bench(*flags); }};
 }
 

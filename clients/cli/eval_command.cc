@@ -79,8 +79,9 @@ absl::Status Eval(const Flags& flags) {
                    {"error_rate", score.error_rate()},
                    {"confusion", score.confusion}};
   AddModel(score.model, record);
-  RecordWriter(flags.format,
-               {{"source"}, {"count"}, {"correct"}, {"error_rate"}, {"model"}, {"version"}, {"checksum"}})
+  RecordWriter(
+      flags.format,
+      {{"source"}, {"count"}, {"correct"}, {"error_rate"}, {"model"}, {"version"}, {"checksum"}})
       .Write(record);
   return absl::OkStatus();
 }

@@ -35,7 +35,8 @@ std::vector<Record> LayersOf(const Model& model) {
                        {"weights", (geometries[i].terms() + 1) * layer.outputs},
                        {"multiply_adds", geometries[i].multiply_adds()}};
       if (layer.kind == LayerKind::kConvolution) {
-        record.update({{"kernel", layer.kernel}, {"stride", layer.stride}, {"padding", layer.padding}});
+        record.update(
+            {{"kernel", layer.kernel}, {"stride", layer.stride}, {"padding", layer.padding}});
       }
       records.push_back(std::move(record));
     }

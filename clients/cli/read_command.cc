@@ -128,7 +128,8 @@ Command AddRead(CommandLine& program) {
   inkling read t10k-images-idx3-ubyte.gz --server 127.0.0.1:8001 --format csv
   cat tiles.idx | inkling read - --format json)");
   const auto flags = std::make_shared<Flags>();
-  line.Texts("path", flags->paths, "PATH", "IDX files of 28x28 images, plain or gzipped; folders; or -")
+  line.Texts("path", flags->paths, "PATH",
+             "IDX files of 28x28 images, plain or gzipped; folders; or -")
       .Required();
   DeclareFormat(line, flags->format);
   flags->recognizer.Declare(line);

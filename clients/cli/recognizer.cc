@@ -29,9 +29,8 @@ absl::StatusOr<LocalModel> OpenLocalModel(const RecognizerFlags& flags) {
 absl::StatusOr<Recognizer> OpenRecognizer(const RecognizerFlags& flags) {
   if (flags.remote()) {
     INKLING_ASSIGN_OR_RETURN(ClientOptions options, flags.server.ToClientOptions());
-    return [client = Client(std::move(options)), name = flags.model](std::span<const uint8_t> tiles) {
-      return client.Recognize(tiles, {.model = name});
-    };
+    return [client = Client(std::move(options)), name = flags.model](
+               std::span<const uint8_t> tiles) { return client.Recognize(tiles, {.model = name}); };
   }
   INKLING_ASSIGN_OR_RETURN(const LocalModel model, OpenLocalModel(flags));
   if (!model.classifier) {

@@ -47,7 +47,8 @@ Connection::Connection(ClientOptions options)
 void Connection::Authorize(grpc::ClientContext& context) const {
   if (options_.token.empty()) return;
   // gRPC aborts on a header with a line end in it. This makes it merely a wrong token.
-  const bool plain = std::ranges::all_of(options_.token, [](char c) { return c >= ' ' && c <= '~'; });
+  const bool plain =
+      std::ranges::all_of(options_.token, [](char c) { return c >= ' ' && c <= '~'; });
   context.AddMetadata("authorization", "Bearer " + (plain ? options_.token : "(not ASCII)"));
 }
 

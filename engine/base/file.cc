@@ -42,7 +42,7 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path, size_t max_bytes) {
   if (file < 0) return SystemError("cannot open", errno);
   const absl::Cleanup closer = [file] { close(file); };
 
-  struct stat facts {};
+  struct stat facts{};
   if (fstat(file, &facts) != 0) return SystemError("cannot read", errno);
   if (!S_ISREG(facts.st_mode)) return InvalidArgument("not a regular file");
   const auto size = static_cast<size_t>(facts.st_size);
@@ -63,7 +63,8 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path, size_t max_bytes) {
 }
 
 absl::Status WriteFileAtomically(const fs::path& path, std::string_view bytes) {
-  const fs::path draft = FolderOf(path) / fmt::format(".inkling-{:08x}.part", std::random_device()());
+  const fs::path draft =
+      FolderOf(path) / fmt::format(".inkling-{:08x}.part", std::random_device()());
   const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (file < 0) return SystemError("cannot write", errno);
 

@@ -53,19 +53,18 @@ absl::Status SystemError(std::string_view what, int error_number);
 
 }  // namespace inkling
 
-#define INKLING_RETURN_IF_ERROR(expression)                               \
-  do {                                                                    \
-    if (absl::Status inkling_status = (expression); !inkling_status.ok()) \
-      return inkling_status;                                              \
+#define INKLING_RETURN_IF_ERROR(expression)                                                      \
+  do {                                                                                           \
+    if (absl::Status inkling_status = (expression); !inkling_status.ok()) return inkling_status; \
   } while (false)
 
 #define INKLING_JOIN_TOKENS(a, b) a##b
 #define INKLING_JOIN(a, b) INKLING_JOIN_TOKENS(a, b)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
-#define INKLING_ASSIGN_OR_RETURN(target, expression)               \
-  auto INKLING_JOIN(inkling_result_, __LINE__) = (expression);     \
-  if (!INKLING_JOIN(inkling_result_, __LINE__).ok())               \
-    return INKLING_JOIN(inkling_result_, __LINE__).status();       \
+#define INKLING_ASSIGN_OR_RETURN(target, expression)           \
+  auto INKLING_JOIN(inkling_result_, __LINE__) = (expression); \
+  if (!INKLING_JOIN(inkling_result_, __LINE__).ok())           \
+    return INKLING_JOIN(inkling_result_, __LINE__).status();   \
   target = *std::move(INKLING_JOIN(inkling_result_, __LINE__))
 // NOLINTEND(bugprone-macro-parentheses)

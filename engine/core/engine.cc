@@ -21,6 +21,11 @@ absl::StatusOr<std::vector<float>> Engine::Compute(std::span<const uint8_t> rows
   return outputs;
 }
 
+absl::StatusOr<std::shared_ptr<uint8_t>> Engine::AllocateRows(size_t rows) const {
+  const auto memory = std::make_shared<std::vector<uint8_t>>(rows * traits_.input_width);
+  return std::shared_ptr<uint8_t>(memory, memory->data());
+}
+
 void Engine::ForEachPiece(Batch batch, size_t first, size_t count,
                           absl::FunctionRef<void(const Slice&, size_t)> visit) const {
   size_t row = 0;

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -48,6 +49,9 @@ class Engine {
 
   // The same for rows that lie together. `rows` must be a whole number of them.
   absl::StatusOr<std::vector<float>> Compute(std::span<const uint8_t> rows) const;
+
+  // Memory from which the device takes rows at its best speed. A GPU reads it where it lies.
+  virtual absl::StatusOr<std::shared_ptr<uint8_t>> AllocateRows(size_t rows) const;
 
  protected:
   explicit Engine(EngineTraits traits) : traits_(std::move(traits)) {}

@@ -10,8 +10,8 @@
 namespace inkling {
 namespace {
 
-constexpr size_t kGroup = 16;          // Images in a task of the first phase.
-constexpr size_t kTermsPerTask = 24;   // Weight rows in a task of the second.
+constexpr size_t kGroup = 16;            // Images in a task of the first phase.
+constexpr size_t kTermsPerTask = 24;     // Weight rows in a task of the second.
 constexpr size_t kWindowsPerPass = 256;  // Their values and errors stay in the cache.
 
 void MultiplyBySlope(Activation activation, const float* outputs, float* errors, size_t count) {
@@ -51,7 +51,8 @@ CpuGradient::CpuGradient(const Network& network, size_t max_images, const Kernel
 double CpuGradient::Compute(const TensorMap& tensors, std::span<const uint8_t> rows,
                             std::span<const uint8_t> labels, TensorMap& gradients) {
   const size_t batch = labels.size();
-  pool_.ParallelFor(2 * stages_.size(), [&](size_t i) { Pack(stages_[i / 2], tensors, i % 2 == 1); });
+  pool_.ParallelFor(2 * stages_.size(),
+                    [&](size_t i) { Pack(stages_[i / 2], tensors, i % 2 == 1); });
 
   std::vector<double> losses(batch);
   pool_.ParallelFor(DivideRoundingUp(batch, kGroup), [&](size_t group) {

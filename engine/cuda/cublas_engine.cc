@@ -50,7 +50,8 @@ class CublasEngine final : public GpuEngine {
     std::vector<float> matrix = std::move(layer.weights);
     matrix.insert(matrix.end(), layer.bias.begin(), layer.bias.end());
     matrix.resize(UnrolledPitch(layer.geometry) * layer.bias.size());
-    INKLING_ASSIGN_OR_RETURN(DeviceMemory weights, Upload(std::as_bytes(std::span(matrix)), stream));
+    INKLING_ASSIGN_OR_RETURN(DeviceMemory weights,
+                             Upload(std::as_bytes(std::span(matrix)), stream));
     stages_.push_back({layer.geometry, layer.activation, std::move(weights)});
     return absl::OkStatus();
   }

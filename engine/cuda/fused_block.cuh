@@ -41,7 +41,8 @@ struct Shared {
 template <int kSquads, int kWarps, bool kLinearInput, bool kRelu>
 class Block {
  public:
-  __device__ Block(const Weights& weights, const Settings& settings, Shared<kSquads, kWarps>& shared)
+  __device__ Block(const Weights& weights, const Settings& settings,
+                   Shared<kSquads, kWarps>& shared)
       : weights_(weights), settings_(settings), shared_(shared) {}
 
   // `images` counts those from `tiles` on, and may be more or fewer than the block takes.
@@ -57,6 +58,7 @@ class Block {
     Sums hidden[kSquads][kHiddenPairs] = {};
 #pragma unroll 1
     for (int position = kWarps - 1 - warp_; position < kPositions; position += kWarps) {
+      __syncwarp();
       Conv2AndDense1(position, hidden);
     }
     __syncthreads();
@@ -174,9 +176,10 @@ class Block {
       }
 #pragma unroll
       for (int pair = 0; pair < kConv2Pairs; ++pair) {
-        const uint4 w = Load(weights_.conv2[step][pair]);
+        const uint4 w = LoadAgain(weights_.conv2[step][pair]);
 #pragma unroll
-        for (int squad = 0; squad < kSquads; ++squad) MultiplyAdd(terms[squad], w, sums[pair][squad]);
+        for (int squad = 0; squad < kSquads; ++squad)
+          MultiplyAdd(terms[squad], w, sums[pair][squad]);
       }
     }
 #pragma unroll
@@ -230,7 +233,8 @@ class Block {
     float largest = -INFINITY;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      values[i] = 4 * t_ + i < kClasses ? Activate(settings_.last_activation, values[i]) : -INFINITY;
+      values[i] =
+          4 * t_ + i < kClasses ? Activate(settings_.last_activation, values[i]) : -INFINITY;
       largest = fmaxf(largest, values[i]);
     }
     largest = fmaxf(largest, __shfl_xor_sync(~0U, largest, 1));

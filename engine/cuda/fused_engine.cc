@@ -25,8 +25,9 @@ class FusedEngine final : public GpuEngine {
  private:
   absl::Status Enqueue(const Gpu::Slot& slot, const uint8_t* in, size_t rows,
                        float* out) const override {
-    return CudaStatus(kernel_.Launch(As<fused::Weights>(weights_), in, rows, out, slot.stream.get()),
-                      "to launch the kernel");
+    return CudaStatus(
+        kernel_.Launch(As<fused::Weights>(weights_), in, rows, out, slot.stream.get()),
+        "to launch the kernel");
   }
 
   fused::Kernel kernel_;

@@ -97,7 +97,8 @@ BiasPair PackBias(Bias bias) {
 void PackConv1(const MatrixLayer& layer, Weights& weights) {
   for (int strip = 0; strip < kStrips; ++strip) {
     const int first = strip * kStep;
-    weights.conv1_bias[strip] = PackBias([&](int o) { return layer.bias[(first + o) % kConv1Maps]; });
+    weights.conv1_bias[strip] =
+        PackBias([&](int o) { return layer.bias[(first + o) % kConv1Maps]; });
     for (int row = 0; row < kWindow; ++row) {
       weights.conv1[strip][row] = PackPair([&](int pixel, int o) {
         const int x = (first + o) / kConv1Maps;
@@ -142,8 +143,9 @@ void PackDense(const MatrixLayer& hidden, const MatrixLayer& last, Weights& weig
         return unit(o) < 0 ? 0.0F : hidden.weight(step * kStep + t, unit(o));
       });
     }
-    weights.dense2[pair] = PackPair(
-        [&](int t, int o) { return unit(t) < 0 || o >= kClasses ? 0.0F : last.weight(unit(t), o); });
+    weights.dense2[pair] = PackPair([&](int t, int o) {
+      return unit(t) < 0 || o >= kClasses ? 0.0F : last.weight(unit(t), o);
+    });
   }
   weights.dense2_bias = PackBias([&](int o) { return o < kClasses ? last.bias[o] : 0.0F; });
 }

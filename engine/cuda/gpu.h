@@ -17,7 +17,7 @@ class Cublas;
 // loading a model costs no more than its weights. Thread-safe.
 class Gpu {
  public:
-  static constexpr int kLanes = 4;
+  static constexpr int kLanes = 3;
   static constexpr size_t kSlotInputBytes = size_t{2} << 20;
   static constexpr size_t kSlotOutputBytes = size_t{1} << 20;
   static constexpr size_t kWorkspaceBytes = size_t{64} << 20;
@@ -35,8 +35,9 @@ class Gpu {
     std::shared_ptr<Cublas> cublas;
   };
 
-  // One caller's slots: the host fills one while the device works on the other.
-  using Lane = std::array<Slot, 2>;
+  // One caller's slots: while one chunk is copied in, the last is computed and the host
+  // empties and refills the third.
+  using Lane = std::array<Slot, 3>;
 
   // Opens the first device that CUDA_VISIBLE_DEVICES leaves, or says why there is none.
   static absl::StatusOr<std::shared_ptr<Gpu>> Open();

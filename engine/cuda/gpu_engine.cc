@@ -8,12 +8,23 @@ namespace inkling {
 namespace {
 
 constexpr size_t kBestBatch = 8192;
+constexpr size_t kWorthAsking = 8192;  // Fewer bytes are copied sooner than the driver answers.
 
 static_assert(Gpu::kSlotInputBytes >= kMaxRowWidth);
 static_assert(Gpu::kSlotOutputBytes >= kMaxRowWidth * sizeof(float));
 
 absl::Status Copy(void* to, const void* from, size_t bytes, cudaStream_t stream) {
   return CudaStatus(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "to copy a batch");
+}
+
+bool IsPinnedAndAligned(std::span<const uint8_t> bytes) {
+  const auto pinned = [](const uint8_t* address) {
+    cudaPointerAttributes attributes{};
+    return CudaStatus(cudaPointerGetAttributes(&attributes, address), "").ok() &&
+           attributes.type == cudaMemoryTypeHost && attributes.devicePointer == address;
+  };
+  return reinterpret_cast<uintptr_t>(bytes.data()) % 16 == 0 && pinned(&bytes.front()) &&
+         pinned(&bytes.back());
 }
 
 }  // namespace
@@ -42,6 +53,12 @@ absl::Status GpuEngine::Run(Batch batch) const {
   return status;
 }
 
+absl::StatusOr<std::shared_ptr<uint8_t>> GpuEngine::AllocateRows(size_t rows) const {
+  INKLING_ASSIGN_OR_RETURN(const std::shared_ptr<std::byte> memory,
+                           AllocatePinned(rows * traits().input_width));
+  return std::reinterpret_pointer_cast<uint8_t>(memory);
+}
+
 absl::Status GpuEngine::Pipeline(const Gpu::Lane& lane, Batch batch) const {
   const size_t rows = RowsOf(batch);
   const size_t size = limits_.chunk_rows;
@@ -58,12 +75,25 @@ absl::Status GpuEngine::Pipeline(const Gpu::Lane& lane, Batch batch) const {
   return absl::OkStatus();
 }
 
+const uint8_t* GpuEngine::Gather(const Gpu::Slot& slot, Batch batch, size_t first,
+                                 size_t rows) const {
+  const size_t width = traits().input_width;
+  auto* const staging = As<uint8_t>(slot.host_in);
+  const uint8_t* gathered = staging;
+  ForEachPiece(batch, first, rows, [&](const Slice& piece, size_t row) {
+    const std::span bytes(piece.in, piece.rows * width);
+    if (piece.rows == rows && bytes.size() >= kWorthAsking && IsPinnedAndAligned(bytes)) {
+      gathered = piece.in;
+    } else {
+      std::ranges::copy(bytes, staging + row * width);
+    }
+  });
+  return gathered;
+}
+
 absl::Status GpuEngine::Send(const Gpu::Slot& slot, Batch batch, size_t first, size_t rows) const {
   const size_t width = traits().input_width;
-  auto* const host_in = As<uint8_t>(slot.host_in);
-  ForEachPiece(batch, first, rows, [&](const Slice& piece, size_t row) {
-    std::copy_n(piece.in, piece.rows * width, host_in + row * width);
-  });
+  const uint8_t* const host_in = Gather(slot, batch, first, rows);
   if (rows <= limits_.mapped_rows) return Enqueue(slot, host_in, rows, As<float>(slot.host_out));
 
   INKLING_RETURN_IF_ERROR(Copy(slot.device_in.get(), host_in, rows * width, slot.stream.get()));

@@ -14,6 +14,7 @@ namespace inkling {
 class GpuEngine : public Engine {
  public:
   absl::Status Run(Batch batch) const final;
+  absl::StatusOr<std::shared_ptr<uint8_t>> AllocateRows(size_t rows) const final;
 
  protected:
   struct Limits {
@@ -30,6 +31,7 @@ class GpuEngine : public Engine {
 
  private:
   absl::Status Pipeline(const Gpu::Lane& lane, Batch batch) const;
+  const uint8_t* Gather(const Gpu::Slot& slot, Batch batch, size_t first, size_t rows) const;
   absl::Status Send(const Gpu::Slot& slot, Batch batch, size_t first, size_t rows) const;
   absl::Status Receive(const Gpu::Slot& slot, Batch batch, size_t first, size_t rows) const;
 

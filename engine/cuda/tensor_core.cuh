@@ -26,6 +26,16 @@ __device__ inline Sums StartFrom(const BiasPair& bias) {
   return {{b.x, b.y, b.x, b.y}, {b.z, b.w, b.z, b.w}};
 }
 
+// For weights in a loop with a __syncwarp(). An ordinary load cannot cross that, whereas the
+// compiler would hoist a whole layer's read-only loads out of the loop and spill them.
+__device__ inline uint4 LoadAgain(const WeightPair& pair) {
+  uint4 w;
+  asm volatile("ld.global.ca.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(w.x), "=r"(w.y), "=r"(w.z), "=r"(w.w)
+               : "l"(&pair.lanes[Lane()]));
+  return w;
+}
+
 // For weights that a block reads once, and that would only push others out of the L1 cache.
 __device__ inline uint4 LoadOnce(const WeightPair& pair) {
   uint4 w;

@@ -31,8 +31,8 @@ absl::StatusOr<std::vector<size_t>> ReadDimensions(ByteStream& stream) {
     return InvalidArgument("not an IDX file, plain or gzipped");
   }
   if (type != kUnsignedByte) {
-    return Unimplemented("its values have IDX type {:#04x}, and only unsigned bytes (0x08) are read",
-                         type);
+    return Unimplemented(
+        "its values have IDX type {:#04x}, and only unsigned bytes (0x08) are read", type);
   }
 
   std::vector<size_t> dimensions(rank);

@@ -105,7 +105,8 @@ absl::StatusOr<Model> DecodeModel(std::string_view bytes) {
   INKLING_ASSIGN_OR_RETURN(model.networks, DecodeNetworks(metadata.at(kNetworksKey)));
   INKLING_ASSIGN_OR_RETURN(model.rule, DecodeRule(metadata.at(kRuleKey)));
   for (const auto& [key, value] : metadata) {
-    if (key.starts_with(kTrainingPrefix)) model.training[key.substr(kTrainingPrefix.size())] = value;
+    if (key.starts_with(kTrainingPrefix))
+      model.training[key.substr(kTrainingPrefix.size())] = value;
   }
   INKLING_RETURN_IF_ERROR(CheckModel(model));
   return model;

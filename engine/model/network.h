@@ -15,10 +15,10 @@
 namespace inkling {
 
 inline constexpr size_t kMaxLayers = 64;
-inline constexpr size_t kMaxWeights = size_t{1} << 26;       // Of a network, counting every use.
-inline constexpr size_t kMaxLayerValues = size_t{1} << 20;   // Into or out of a layer, for one row.
+inline constexpr size_t kMaxWeights = size_t{1} << 26;      // Of a network, counting every use.
+inline constexpr size_t kMaxLayerValues = size_t{1} << 20;  // Into or out of a layer, for one row.
 inline constexpr size_t kMaxUnrolledTerms = size_t{1} << 21;  // A layer's positions times terms.
-inline constexpr size_t kMaxRowWidth = size_t{1} << 14;      // Bytes into, or values out of, a row.
+inline constexpr size_t kMaxRowWidth = size_t{1} << 14;  // Bytes into, or values out of, a row.
 
 struct Margins {
   int top = 0;

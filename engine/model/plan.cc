@@ -38,7 +38,8 @@ Plan PlanOf(const Network& network, const TensorMap& tensors) {
 std::array<float, 256> LevelsOf(const Input& input) {
   std::array<float, 256> levels{};
   for (size_t byte = 0; byte < levels.size(); ++byte) {
-    levels[byte] = Activate(input.activation, static_cast<float>(byte) * input.scale + input.offset);
+    levels[byte] =
+        Activate(input.activation, static_cast<float>(byte) * input.scale + input.offset);
   }
   return levels;
 }

@@ -114,8 +114,9 @@ absl::StatusOr<Safetensors> DecodeSafetensors(std::string_view bytes) {
     return DataLoss("the header claims {} bytes, over the limit of {}", length, kMaxHeaderBytes);
   }
   if (length > bytes.size()) return DataLoss("the file is cut short, inside its header");
-  INKLING_ASSIGN_OR_RETURN(const Json header, WithContext("the header is corrupt",
-                                                          ParseJsonObject(bytes.substr(0, length))));
+  INKLING_ASSIGN_OR_RETURN(
+      const Json header,
+      WithContext("the header is corrupt", ParseJsonObject(bytes.substr(0, length))));
 
   Safetensors contents;
   std::vector<Entry> entries;

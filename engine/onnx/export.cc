@@ -70,7 +70,8 @@ std::string AddNetwork(GraphBuilder& graph, const Network& network, const Tensor
   if (folded == nullptr) x = AddInput(graph, network.input, x);
   bool flat = false;
   for (const Layer& layer : network.layers) {
-    if (layer.kind == LayerKind::kDense && !std::exchange(flat, true)) x = graph.Apply("Flatten", {x});
+    if (layer.kind == LayerKind::kDense && !std::exchange(flat, true))
+      x = graph.Apply("Flatten", {x});
     x = AddLayer(graph, layer, tensors, std::exchange(folded, nullptr), x);
   }
   if (network.output.kind == OutputKind::kValues) return x;

@@ -50,7 +50,8 @@ std::vector<double> InputValues(const Input& input, std::span<const uint8_t> row
           row[y * input.width + x];
     }
   }
-  for (double& value : values) value = Activate(input.activation, value * input.scale + input.offset);
+  for (double& value : values)
+    value = Activate(input.activation, value * input.scale + input.offset);
   return values;
 }
 

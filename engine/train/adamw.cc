@@ -27,9 +27,10 @@ void AdamW::Step(const TensorMap& gradients, float rate, TensorMap& tensors) {
     const float kept = tensor.shape.size() > 1 ? 1 - rate * weight_decay_ : 1;
     for (size_t i = 0; i < values.size(); ++i) {
       mean[i] = kMeanMemory * mean[i] + (1 - kMeanMemory) * gradient[i] + kFloor;
-      square[i] = kSquareMemory * square[i] + (1 - kSquareMemory) * gradient[i] * gradient[i] + kFloor;
-      values[i] =
-          kept * values[i] - mean_scale * mean[i] / (std::sqrt(square_scale * square[i]) + kEpsilon);
+      square[i] =
+          kSquareMemory * square[i] + (1 - kSquareMemory) * gradient[i] * gradient[i] + kFloor;
+      values[i] = kept * values[i] -
+                  mean_scale * mean[i] / (std::sqrt(square_scale * square[i]) + kEpsilon);
     }
   }
 }

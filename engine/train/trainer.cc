@@ -125,8 +125,9 @@ class Run {
   absl::StatusOr<double> ValidationError() const {
     const auto engine = MakeCpuEngine(recipe_.network, tensors_, kernels_, pool_);
     INKLING_ASSIGN_OR_RETURN(std::vector<float> probabilities, engine->Compute(validation_.tiles));
-    INKLING_ASSIGN_OR_RETURN(const Answers answers, WithContext("training diverged",
-                                                                AnswersFrom(std::move(probabilities))));
+    INKLING_ASSIGN_OR_RETURN(
+        const Answers answers,
+        WithContext("training diverged", AnswersFrom(std::move(probabilities))));
     size_t wrong = 0;
     for (size_t i = 0; i < validation_.size(); ++i) {
       if (answers.digits[i] != validation_.labels[i]) ++wrong;

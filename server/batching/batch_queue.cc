@@ -83,8 +83,8 @@ void BatchQueue::TakeFromFront(Line& line, Time now, Launch& launch) {
   Job& job = *line.jobs.front();
   Job::Progress& progress = job.progress_;
   const size_t max_batch = line.route->max_batch();
-  const size_t rows = std::min({job.rows.rows - progress.taken, max_batch - launch.rows,
-                                max_batch - progress.this_turn});
+  const size_t rows = std::min(
+      {job.rows.rows - progress.taken, max_batch - launch.rows, max_batch - progress.this_turn});
   const EngineTraits& traits = line.route->engine().traits();
   launch.slices.push_back({job.rows.in + progress.taken * traits.input_width,
                            job.rows.out + progress.taken * traits.output_width, rows});

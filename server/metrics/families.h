@@ -41,8 +41,8 @@ struct Families {
 
   Histograms& batch_size = Histogram("inkling_batch_size", "Images in a batch.");
   Histograms& batch_requests = Histogram("inkling_batch_requests", "Requests that share a batch.");
-  Counters& batch_images = Counter("inkling_batch_images_total",
-                                   "Images, by batch size rounded up to a power of two.");
+  Counters& batch_images =
+      Counter("inkling_batch_images_total", "Images, by batch size rounded up to a power of two.");
   Counters& batch_seconds = Counter("inkling_batch_seconds_total",
                                     "Time in the engine, by batch size rounded up likewise.");
   Counters& engine_faults = Counter("inkling_engine_faults_total", "Batches that a device failed.");

@@ -20,8 +20,8 @@ constexpr std::array kRpcNames = {"Recognize", "RecognizeStream", "ListModels"};
 constexpr size_t kCodes = static_cast<size_t>(absl::StatusCode::kUnauthenticated) + 1;
 
 Histogram::BucketBoundaries TimeBuckets() {
-  return {1e-5, 2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01,
-          0.025, 0.05,  0.1,  0.25, 0.5,    1,    2.5,  5,      10};
+  return {1e-5,  2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01,
+          0.025, 0.05,   0.1,  0.25, 0.5,    1,    2.5,  5,      10};
 }
 
 Histogram::BucketBoundaries SizeBuckets() {

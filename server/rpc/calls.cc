@@ -9,7 +9,8 @@ RawService::RawService(const std::vector<Method>& methods) {
   using grpc::internal::RpcMethod;
   for (int index = 0; const Method& method : methods) {
     AddMethod(new grpc::internal::RpcServiceMethod(
-        method.path, method.streaming ? RpcMethod::BIDI_STREAMING : RpcMethod::NORMAL_RPC, nullptr));
+        method.path, method.streaming ? RpcMethod::BIDI_STREAMING : RpcMethod::NORMAL_RPC,
+        nullptr));
     MarkMethodRaw(index++);
   }
 }

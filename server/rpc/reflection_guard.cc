@@ -19,7 +19,8 @@ grpc::ByteBuffer ErrorResponse(const absl::Status& status) {
   error.AddVarint(1, status.raw_code());
   error.AddLengthDelimited(2, std::string(MessageOf(status)));
   error.SerializeToString(
-      google::protobuf::Empty::GetReflection()->MutableUnknownFields(&response)->AddLengthDelimited(7));
+      google::protobuf::Empty::GetReflection()->MutableUnknownFields(&response)->AddLengthDelimited(
+          7));
   return ToBuffer(response);
 }
 
@@ -29,7 +30,8 @@ class Guard final : public grpc::experimental::Interceptor {
       : guard_(guard), context_(context) {}
 
   void Intercept(grpc::experimental::InterceptorBatchMethods* batch) override {
-    const bool message = batch->QueryInterceptionHookPoint(InterceptionHookPoints::PRE_SEND_MESSAGE);
+    const bool message =
+        batch->QueryInterceptionHookPoint(InterceptionHookPoints::PRE_SEND_MESSAGE);
     const bool end = batch->QueryInterceptionHookPoint(InterceptionHookPoints::PRE_SEND_STATUS);
     const absl::Status status = message || end ? Authorize(guard_, context_) : absl::OkStatus();
     if (!status.ok() && message) *batch->GetSerializedSendMessage() = ErrorResponse(status);

@@ -51,7 +51,8 @@ void SetLimits(const RpcOptions& options, grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, Milliseconds(20s));
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, Milliseconds(5min));
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, Milliseconds(5s));
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             Milliseconds(5s));
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   if (options.max_connection_age > 0s) {
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
@@ -67,7 +68,8 @@ bool WaitForZero(const std::atomic<size_t>& count, Time deadline) {
 class QueueServer final : public RpcServer {
  public:
   QueueServer(const RpcOptions& options, Service& service, std::vector<Method> methods)
-      : board_{service, options.security.guard, std::move(methods), OpenStreams(options.max_streams)},
+      : board_{service, options.security.guard, std::move(methods),
+               OpenStreams(options.max_streams)},
         address_(options.address) {}
 
   ~QueueServer() override {

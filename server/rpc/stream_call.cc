@@ -131,7 +131,8 @@ class StreamCall final : public Drainable {
   void Advance() {
     if (cancelled_ && !verdict_) verdict_ = Cancelled("the caller has gone");
     WriteNext();
-    if (!verdict_ && !reading_ && window_.size() < kWindowMessages && window_bytes_ < kWindowBytes) {
+    if (!verdict_ && !reading_ && window_.size() < kWindowMessages &&
+        window_bytes_ < kWindowBytes) {
       reading_ = true;
       stream_.Read(&incoming_, read_.tag());
     }

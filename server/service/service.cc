@@ -56,7 +56,8 @@ class Service::TileJob final : public Job {
   void Start(std::string_view pixels, Load admitted) {
     load_ = admitted;
     probabilities_.resize(admitted.images * kDigitCount);
-    rows = {reinterpret_cast<const uint8_t*>(pixels.data()), probabilities_.data(), admitted.images};
+    rows = {reinterpret_cast<const uint8_t*>(pixels.data()), probabilities_.data(),
+            admitted.images};
     route->batcher().Submit(*this);
   }
 
@@ -101,7 +102,8 @@ Service::Service(const ServiceOptions& options, EngineFactory& factory, Metrics&
       admission_(options.max_queue, metrics),
       batchers_(options.max_delay),
       loader_(options.engines, factory, batchers_, metrics),
-      store_(options.models, options.unload_grace, loader_, metrics, [this] { UpdateReadiness(); }) {}
+      store_(options.models, options.unload_grace, loader_, metrics,
+             [this] { UpdateReadiness(); }) {}
 
 void Service::StartLoading() {
   refresher_ = std::jthread([this](const std::stop_token& stop) { KeepRefreshing(stop); });

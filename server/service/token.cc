@@ -10,7 +10,8 @@ TokenGuard::TokenGuard(std::string_view token) : digest_(DigestOf(token)) {}
 
 TokenGuard::Digest TokenGuard::DigestOf(std::string_view text) {
   Digest digest{};
-  if (SHA256(reinterpret_cast<const uint8_t*>(text.data()), text.size(), digest.data()) == nullptr) {
+  if (SHA256(reinterpret_cast<const uint8_t*>(text.data()), text.size(), digest.data()) ==
+      nullptr) {
     std::abort();  // Or every token would have the same digest.
   }
   return digest;

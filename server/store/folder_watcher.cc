@@ -28,7 +28,7 @@ absl::StatusOr<std::map<std::string, FolderWatcher::Stamp>> FolderWatcher::List(
   for (fs::directory_iterator it(folder_, error), end; !error && it != end; it.increment(error)) {
     const std::string name = it->path().stem();
     if (it->path().extension() != kModelExtension || name.starts_with('.')) continue;
-    struct stat facts {};
+    struct stat facts{};
     // A dangling link is a missing file. Loading will name the cause of any other failure.
     if (stat(it->path().c_str(), &facts) != 0 && errno == ENOENT) continue;
     stamps[name] = {facts.st_dev, facts.st_ino, facts.st_size, Nanoseconds(facts.st_mtim),

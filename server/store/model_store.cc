@@ -79,7 +79,8 @@ void ModelStore::Handle(const FileEvent& event, Time now) {
 
   if (!entries_.contains(name)) {
     absl::Status room = CheckModelName(name);
-    if (entries_.size() >= kMaxModels) room.Update(InvalidArgument("{} models are the limit", kMaxModels));
+    if (entries_.size() >= kMaxModels)
+      room.Update(InvalidArgument("{} models are the limit", kMaxModels));
     if (!room.ok()) {
       if (event.kind == kSettled) {
         spdlog::warn("ignoring {}: {}", watcher_.PathOf(name).native(), MessageOf(room));
@@ -101,15 +102,17 @@ void ModelStore::Reload(const std::string& name, Entry& entry, FileEvent::Kind o
   if (status.ok() || occasion == kSettled || starting_) error = Printable(MessageOf(status));
   if (!error.empty() && error != before.load_error) {
     entry.metrics->Refused();
-    spdlog::error("refused {}: {}{}", watcher_.PathOf(name).native(), error,
-                  before.model ? fmt::format("; version {} goes on", before.model->id.version) : "");
+    spdlog::error(
+        "refused {}: {}{}", watcher_.PathOf(name).native(), error,
+        before.model ? fmt::format("; version {} goes on", before.model->id.version) : "");
   }
   if (entry.published.model != before.model) retired_.push_back(before.model);
   if (entry.published.model != before.model || error != before.load_error) Publish();
 }
 
 absl::Status ModelStore::Swap(const std::string& name, Entry& entry, FileEvent::Kind occasion) {
-  INKLING_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(watcher_.PathOf(name), kMaxModelBytes));
+  INKLING_ASSIGN_OR_RETURN(const std::string bytes,
+                           ReadFile(watcher_.PathOf(name), kMaxModelBytes));
   INKLING_ASSIGN_OR_RETURN(const Model model, DecodeModel(bytes));
 
   std::shared_ptr<const ServedModel>& served = entry.published.model;

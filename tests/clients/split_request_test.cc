@@ -11,7 +11,8 @@ namespace {
 // Reads a tile as its first byte, and answers the newest request first.
 class FakePipeline final : public Pipeline {
  public:
-  void Send(uint64_t id, std::span<const uint8_t> tiles, const RecognizeOptions& /*options*/) override {
+  void Send(uint64_t id, std::span<const uint8_t> tiles,
+            const RecognizeOptions& /*options*/) override {
     Recognition answer{.model = {"m", sent < swaps_at ? 1U : 2U}};
     for (size_t i = 0; i < tiles.size(); i += kTileBytes) answer.answers.digits.push_back(tiles[i]);
     answer.answers.confidences.resize(answer.answers.digits.size());

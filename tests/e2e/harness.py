@@ -123,11 +123,13 @@ def message(number, pixels=BLANK, **fields):
 class Server:
     """With `puppet`, its engine obeys files in `strings`; see puppet_server.cc."""
 
-    def __init__(self, folder, *flags, puppet=False, env=None):
+    def __init__(self, folder, *flags, puppet=False, env=None, cpus=None):
         self.strings = folder
         self._log = folder / "log"
         program = BUILD / ("tests/puppet-server" if puppet else "bin/inkling-server")
         command = [program, "--grpc-listen", ":0", "--metrics-listen", ":0", *map(str, flags)]
+        if cpus:
+            command = ["taskset", "-c", ",".join(map(str, cpus)), *command]
         with self._log.open("wb") as log:
             environment = os.environ | {"PUPPET_STRINGS": str(folder)} | (env or {})
             self.process = subprocess.Popen(command, stderr=log, env=environment)

@@ -58,7 +58,9 @@ def test_read_gives_the_same_from_a_file_a_folder_a_pipe_and_a_server(serve):
     assert [(r["source"], r["text"]) for r in readings] == [(str(SAMPLES), d) for d in "0123456789"]
     assert all(0.5 < r["confidence"] <= 1 for r in readings)
     assert records("read", SAMPLES.parent) == readings
-    piped = run("inkling", "read", "-", "--format", "json", input=gzip.compress(SAMPLES.read_bytes()))
+    piped = run(
+        "inkling", "read", "-", "--format", "json", input=gzip.compress(SAMPLES.read_bytes())
+    )
     assert essence(map(json.loads, piped.stdout.splitlines())) == essence(readings)
     assert essence(records("read", SAMPLES, "--server", serve().address)) == essence(readings)
 

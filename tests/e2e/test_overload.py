@@ -36,7 +36,9 @@ def test_many_small_calls_are_bounded_by_their_memory(serve):
     server = serve("--max-queue-mb", 1, puppet=True)
     with server.holding():
         calls = [server.client.start() for _ in range(100)]
-        wait_for(lambda: server.metric("inkling_queue_images") + sum(c.done() for c in calls) == 100)
+        wait_for(
+            lambda: server.metric("inkling_queue_images") + sum(c.done() for c in calls) == 100
+        )
         assert 2**19 < server.metric("inkling_bytes_in_flight") <= 2**20
     assert {call.code() for call in calls} == {Code.OK, Code.RESOURCE_EXHAUSTED}
 

@@ -38,7 +38,10 @@ def refused(server, *flags):
 
 def test_it_listens_on_loopback_by_default():
     usage = run("inkling-server", "--help").stdout.decode()
-    assert re.findall(r"-listen HOST:PORT .*?([\d.]+:\d+)", usage) == ["127.0.0.1:8001", "127.0.0.1:8002"]
+    assert re.findall(r"-listen HOST:PORT .*?([\d.]+:\d+)", usage) == [
+        "127.0.0.1:8001",
+        "127.0.0.1:8002",
+    ]
 
 
 @pytest.mark.parametrize("token", [None, "wrong", "open-sesam"])
@@ -80,7 +83,9 @@ def test_tls(serve, certificates):
 
 
 def test_mutual_tls(serve, certificates):
-    server = serve(*identity(certificates, "server"), "--tls-client-ca", certificates / "client.pem")
+    server = serve(
+        *identity(certificates, "server"), "--tls-client-ca", certificates / "client.pem"
+    )
     trust = ["--tls-ca", certificates / "server.pem"]
     flags = ["--server", server.address, *trust, *identity(certificates, "client")]
     assert len(records("read", SAMPLES, *flags)) == 10

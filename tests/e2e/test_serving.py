@@ -60,7 +60,9 @@ def test_64_clients_get_their_own_answers_from_shared_batches(serve, drawn, engi
             picks = random.integers(len(drawn), size=random.integers(1, 2 + 2 * number))
             reply = client.recognize(drawn[picks], with_probabilities=True)
             got = np.reshape(reply.probabilities, (-1, 10))
-            np.testing.assert_allclose(np.log(got + 1e-20), np.log(expected[picks] + 1e-20), atol=0.05)
+            np.testing.assert_allclose(
+                np.log(got + 1e-20), np.log(expected[picks] + 1e-20), atol=0.05
+            )
 
     with ThreadPoolExecutor(64) as pool:
         list(pool.map(ask, range(64)))

@@ -20,7 +20,9 @@ TEST(TextTest, EscapesWhatCouldForgeALineOrSteerATerminal) {
 
 TEST(TextTest, CutsLongText) { EXPECT_EQ(Printable("abcdef", 3), "abc..."); }
 
-TEST(TextTest, ACutInsideACharacterLeavesValidText) { EXPECT_EQ(Printable("a七", 2), R"(a\xe4...)"); }
+TEST(TextTest, ACutInsideACharacterLeavesValidText) {
+  EXPECT_EQ(Printable("a七", 2), R"(a\xe4...)");
+}
 
 TEST(CpuLimitTest, TakesTheTightestQuotaUnderCgroup2) {
   const TempFolder root;
@@ -64,7 +66,8 @@ TEST(FileTest, AReaderSeesTheOldFileOrTheNewOne) {
   ASSERT_THAT(WriteFileAtomically(folder / "f", a), IsOk());
   std::atomic<bool> done = false;
   const std::jthread writer([&] {
-    for (int i = 0; i < 20; ++i) EXPECT_THAT(WriteFileAtomically(folder / "f", i % 2 ? a : b), IsOk());
+    for (int i = 0; i < 20; ++i)
+      EXPECT_THAT(WriteFileAtomically(folder / "f", i % 2 ? a : b), IsOk());
     done = true;
   });
   while (!done) {

@@ -32,7 +32,8 @@ class Judge {
  public:
   explicit Judge(const Model& model) : width_(model.answering_network().output_width()) {
     const ReferenceNetwork reference(model.answering_network(), ToDoubles(model.tensors));
-    for (size_t i = 0; i < kDistinctTiles; ++i) outputs_.push_back(reference.Forward(TileAt(tiles_, i)));
+    for (size_t i = 0; i < kDistinctTiles; ++i)
+      outputs_.push_back(reference.Forward(TileAt(tiles_, i)));
   }
 
   std::vector<uint8_t> Tiles(size_t first, size_t count) const {
@@ -47,7 +48,8 @@ class Judge {
   double WorstError(size_t first, std::span<const float> outputs) const {
     double worst = 0;
     for (size_t i = 0; i < outputs.size(); ++i) {
-      const double error = std::abs(outputs[i] - outputs_[(first + i / width_) % kDistinctTiles][i % width_]);
+      const double error =
+          std::abs(outputs[i] - outputs_[(first + i / width_) % kDistinctTiles][i % width_]);
       worst = std::isnan(error) ? INFINITY : std::max(worst, error);
     }
     return worst;
@@ -74,7 +76,8 @@ class EngineTest : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
     if (GetParam().starts_with("cpu_")) {
-      const auto found = std::ranges::find(SupportedKernels(), GetParam().substr(4), &Kernels::name);
+      const auto found =
+          std::ranges::find(SupportedKernels(), GetParam().substr(4), &Kernels::name);
       if (found == SupportedKernels().end()) GTEST_SKIP() << "this CPU lacks the instructions";
       kernels_ = *found;
     } else if (const absl::Status status = Factory().Check(GetParam()); !status.ok()) {
@@ -168,6 +171,18 @@ TEST_P(EngineTest, SlicesAtOddAddressesGetTheirOwnRowsAndNoMore) {
     EXPECT_EQ(outputs[i].front(), kUntouched);
     EXPECT_EQ(outputs[i].back(), kUntouched);
     EXPECT_LE(judge.WorstError(50 * i, {batch[i].out, sizes[i] * kDigitCount}), Tolerance(*engine));
+  }
+}
+
+TEST_P(EngineTest, RowsInTheEnginesOwnMemory) {
+  const Model model = Shipped();
+  const std::unique_ptr<Engine> engine = Make(model);
+  const Judge judge(model);
+  for (const auto& [rows, offset] : {std::pair<size_t, size_t>{100, 0}, {100, 1}, {2100, 0}}) {
+    const std::shared_ptr<uint8_t> memory = Must(engine->AllocateRows(rows + 1));
+    uint8_t* const start = memory.get() + offset;
+    const std::span in(start, std::ranges::copy(judge.Tiles(0, rows), start).out);
+    EXPECT_LE(judge.WorstError(0, Must(engine->Compute(in))), Tolerance(*engine));
   }
 }
 

@@ -82,8 +82,8 @@ TEST_P(GradientTest, TheCpuMatchesTheReference) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Shapes, GradientTest,
-                         testing::Values(PaperShape(Activation::kRelu), PaperNetwork(), OddNetwork(),
-                                         TiedClassifier()));
+                         testing::Values(PaperShape(Activation::kRelu), PaperNetwork(),
+                                         OddNetwork(), TiedClassifier()));
 
 }  // namespace
 }  // namespace inkling

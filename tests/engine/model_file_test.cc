@@ -47,7 +47,10 @@ TEST(ModelFileTest, OpensFormat1) {
   std::vector<uint8_t> ramp(kTileBytes);
   for (size_t i = 0; i < ramp.size(); ++i) ramp[i] = i % 251;
   EXPECT_THAT(reference.Forward(ramp),
-              testing::Pointwise(testing::DoubleNear(1e-6), std::vector<double>{0.0898809, 0.0732550, 0.0941608, 0.0939012, 0.1277514, 0.0852582, 0.1103146, 0.1160850, 0.0918937, 0.1174992}));
+              testing::Pointwise(
+                  testing::DoubleNear(1e-6),
+                  std::vector<double>{0.0898809, 0.0732550, 0.0941608, 0.0939012, 0.1277514,
+                                      0.0852582, 0.1103146, 0.1160850, 0.0918937, 0.1174992}));
 }
 
 TEST(ModelFileTest, TheChecksumTellsFilesOfOneVersionApart) {
@@ -109,7 +112,8 @@ TEST(ModelFileTest, ANonFiniteWeightNeitherLoadsNorReplacesAGoodFile) {
   Model bad = TinyModel(2);
   bad.tensors.at("only.bias").values[3] = NAN;
 
-  EXPECT_THAT(DecodeModel(Encode(bad)), FailsWith("\"only.bias\" holds a value that is not finite"));
+  EXPECT_THAT(DecodeModel(Encode(bad)),
+              FailsWith("\"only.bias\" holds a value that is not finite"));
   EXPECT_THAT(SaveModel(bad, folder / "m.safetensors"), FailsWith("not finite"));
   EXPECT_EQ(Must(LoadModel(folder / "m.safetensors")).checksum, checksum);
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);

@@ -31,7 +31,8 @@ TEST(ReferenceTest, DividesByTheTemperatureBeforeTheSoftmax) {
   const Network network{.input = {.height = 1, .width = 1, .scale = 1},
                         .layers = {Dense("d", 2, Activation::kRelu)},
                         .output = {.temperature = 2}};
-  const ReferenceNetwork reference(network, {{"d.weight", {std::log(3.0), -5}}, {"d.bias", {0, 0}}});
+  const ReferenceNetwork reference(network,
+                                   {{"d.weight", {std::log(3.0), -5}}, {"d.bias", {0, 0}}});
   EXPECT_THAT(reference.Forward(std::vector<uint8_t>{2}),
               ElementsAre(DoubleNear(0.75, 1e-12), DoubleNear(0.25, 1e-12)));
 }

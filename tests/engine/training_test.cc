@@ -53,7 +53,9 @@ TEST(DistortionTest, NoneLeavesTheTileAsItIs) {
 
 TEST(DistortionTest, TheRecipesChangesTheTileAndKeepsItsInk) {
   const std::vector<uint8_t> tile = DrawDigits(1, 1).tiles;
-  const auto ink = [](const auto& pixels) { return std::reduce(pixels.begin(), pixels.end(), 0.0); };
+  const auto ink = [](const auto& pixels) {
+    return std::reduce(pixels.begin(), pixels.end(), 0.0);
+  };
   std::vector<uint8_t> out(kTileBytes);
   Random random{1};
   for (int i = 0; i < 200; ++i) {

@@ -31,7 +31,8 @@ TEST_F(FolderWatcherTest, AFileChangesAndThenSettlesOnce) {
 }
 
 TEST_F(FolderWatcherTest, OtherFilesDoNotCount) {
-  for (const char* name : {".a.safetensors", "a.safetensors.tmp", "notes.txt", "old/a.safetensors"}) {
+  for (const char* name :
+       {".a.safetensors", "a.safetensors.tmp", "notes.txt", "old/a.safetensors"}) {
     root_.Write(std::string("models/") + name, "1");
   }
   fs::create_symlink("nowhere", root_ / "models/b.safetensors");

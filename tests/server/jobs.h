@@ -32,10 +32,11 @@ class AddingEngine final : public Engine {
 inline std::unique_ptr<Route> AddingRoute(
     Metrics& metrics, float number, size_t max_batch,
     Strings strings = [](size_t) { return absl::OkStatus(); }) {
-  return std::make_unique<Route>(Route::Parts{
-      .engine = std::make_unique<PuppetEngine>(std::make_unique<AddingEngine>(number), std::move(strings)),
-      .max_batch = max_batch,
-      .metrics = metrics.OfRoute("model", "adding")});
+  return std::make_unique<Route>(
+      Route::Parts{.engine = std::make_unique<PuppetEngine>(std::make_unique<AddingEngine>(number),
+                                                            std::move(strings)),
+                   .max_batch = max_batch,
+                   .metrics = metrics.OfRoute("model", "adding")});
 }
 
 // Its rows are first, first + 1, and so on.

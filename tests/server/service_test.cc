@@ -34,7 +34,9 @@ class ServiceTest : public testing::Test {
     ready_.wait(false);
   }
 
-  void Save(uint64_t version) { Must(SaveModel(TinyModel(version), folder_ / "digits.safetensors")); }
+  void Save(uint64_t version) {
+    Must(SaveModel(TinyModel(version), folder_ / "digits.safetensors"));
+  }
 
   std::string_view Pixels(size_t count, size_t first = 0) const {
     return {reinterpret_cast<const char*>(&tiles_[first * kTileBytes]), count * kTileBytes};
@@ -147,7 +149,8 @@ TEST_F(ServiceTest, ThroughSwapsEachAnswerIsThatOfTheVersionItNames) {
   constexpr uint64_t kVersions = 25;
   std::vector<std::vector<float>> expected(kVersions + 1);
   for (uint64_t version = 1; version <= kVersions; ++version) {
-    expected[version] = Must(Must(factory_.Make("cpu", TinyModel(version))).engine->Compute(tiles_));
+    expected[version] =
+        Must(Must(factory_.Make("cpu", TinyModel(version))).engine->Compute(tiles_));
   }
   options_.engines.max_batch = 16;
   Start();
@@ -163,13 +166,15 @@ TEST_F(ServiceTest, ThroughSwapsEachAnswerIsThatOfTheVersionItNames) {
         ASSERT_GE(got.model.version, std::exchange(version, got.model.version));
         const std::vector<float>& answers = got.answers.probabilities;
         ASSERT_EQ(answers.size(), (1 + 25 * client) * kDigitCount);
-        ASSERT_TRUE(std::equal(answers.begin(), answers.end(), &expected[version][first * kDigitCount]));
+        ASSERT_TRUE(
+            std::equal(answers.begin(), answers.end(), &expected[version][first * kDigitCount]));
       }
     });
   }
   for (uint64_t version = 2; version <= kVersions; ++version) {
     Save(version);
-    while (service_->ListModels().models.at(0).id.version < version) std::this_thread::sleep_for(1ms);
+    while (service_->ListModels().models.at(0).id.version < version)
+      std::this_thread::sleep_for(1ms);
   }
 }
 

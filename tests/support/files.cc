@@ -26,7 +26,8 @@ fs::path TempFolder::Write(const std::string& name, std::string_view bytes) cons
 }
 
 fs::path SourceFile(const std::string& name) {
-  return (fs::exists(INKLING_SOURCE_DIR) ? fs::path(INKLING_SOURCE_DIR) : fs::current_path()) / name;
+  return (fs::exists(INKLING_SOURCE_DIR) ? fs::path(INKLING_SOURCE_DIR) : fs::current_path()) /
+         name;
 }
 
 std::optional<fs::path> DataSet(const std::string& name) {

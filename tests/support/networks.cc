@@ -11,8 +11,8 @@ using enum Activation;
 
 Layer Convolution(const std::string& name, int maps, int kernel, int stride, int padding,
                   Activation activation) {
-  return {LayerKind::kConvolution, maps,   activation, name + ".weight", name + ".bias",
-          kernel,                  stride, padding};
+  return {LayerKind::kConvolution, maps,   activation, name + ".weight",
+          name + ".bias",          kernel, stride,     padding};
 }
 
 Layer Dense(const std::string& name, int units, Activation activation) {

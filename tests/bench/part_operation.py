@@ -1,0 +1,72 @@
+"""Starting, idling, swapping and overload."""
+
+import contextlib
+import itertools
+import time
+
+from harness import SHIPPED, repeating, wait_for
+from setting import CPUS, on_cpus, rate_row
+from weights import replace, with_version
+
+
+def start_and_idle(setting):
+    start = time.perf_counter()
+    with setting.server("--engine", "cpu") as server:
+        took = time.perf_counter() - start
+        yield "Server on cpu, from start to ready", f"{1000 * took:.0f} ms", "", ""
+        yield "Server on cpu, idle memory", f"{server.megabytes():.0f} MB", "", ""
+
+
+def swaps(setting):
+    (folder := setting.scratch / "models").mkdir()
+    shipped, versions = SHIPPED.read_bytes(), itertools.count(1)
+
+    def swap():
+        replace(folder / "digits.safetensors", with_version(shipped, version := next(versions)))
+        return version
+
+    swap()
+    with setting.server("--models", folder) as server:
+
+        def p99(background):
+            with background:
+                flags = ["--server", server.address, "--concurrency", 4]
+                return setting.bench(32, *flags, seconds=4 * setting.seconds)["p99_us"]
+
+        busy, calm = setting.in_turns(
+            lambda: p99(repeating(lambda: (swap(), time.sleep(1)), threads=1)),
+            lambda: p99(contextlib.nullcontext()),
+        )
+        work = f"Server on {server.client.model().engine}, p99 with a swap each second"
+        yield work, f"{busy:.0f} µs", f"no swaps: {calm:.0f} µs", f"{busy / calm:.2f} times as long"
+
+        start, version = time.perf_counter(), swap()
+        wait_for(lambda: server.client.model().version == version)
+        yield (
+            "From a new file to serving it",
+            f"{1000 * (time.perf_counter() - start):.0f} ms",
+            "",
+            "",
+        )
+
+
+def overload(setting):
+    """The server has one core, which it must share between answering and refusing."""
+    flags = ["--engine", "cpu", "--max-queue", 20_000]
+    with setting.server(*flags, cpus=CPUS[:1]) as server, on_cpus(CPUS[1:] or CPUS):
+        flags = ["--server", server.address, "--concurrency", 8]
+        peak = setting.bench(128, *flags)["images_per_second"]
+        flags += ["--rate", 3 * peak / 128]
+        memory = []
+        for _ in range(2):
+            result = setting.bench(128, *flags, seconds=4 * setting.seconds, may_fail=True)
+            memory.append(server.megabytes())
+        work = "Server on one core, offered 3 times its peak"
+        yield rate_row(work, result["images_per_second"], "its peak", peak)
+        yield "Its memory then", f"{memory[1]:.0f} MB", f"halfway: {memory[0]:.0f} MB", ""
+
+
+def measure(setting):
+    yield from start_and_idle(setting)
+    yield from swaps(setting)
+    yield from overload(setting)

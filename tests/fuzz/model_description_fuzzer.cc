@@ -1,0 +1,62 @@
+// The JSON of networks and rules, which a checksum would hide from the other fuzzer. The tensors
+// are made to fit, and whatever then passes the checks must run alike on two engines.
+#include <cmath>
+
+#include "engine/model/description.h"
+#include "engine/runtime/engine_factory.h"
+#include "tests/fuzz/require.h"
+
+namespace inkling {
+namespace {
+
+constexpr size_t kMaxWork = 200'000;
+
+// Adds each layer's tensors once the checks ask for them, which means that its sizes have passed.
+bool FitTensors(const Network& network, TensorMap& tensors) {
+  Network start = network;
+  size_t work = 0;
+  for (size_t count = 1; count <= network.layers.size(); ++count) {
+    const Layer& layer = network.layers[count - 1];
+    const std::string missing = fmt::format("layer {}: tensor ", count);
+    if (!MessageOf(CheckNetwork(network, tensors)).starts_with(missing)) break;
+    start.layers.assign(network.layers.begin(), network.layers.begin() + static_cast<int>(count));
+    const Geometry geometry = GeometryOf(start).back();
+    work += geometry.multiply_adds() + geometry.in.size();
+    if (work > kMaxWork) return false;
+
+    std::vector<float> weights(geometry.terms() * layer.outputs);
+    for (size_t i = 0; i < weights.size(); ++i) {
+      weights[i] = (static_cast<float>(i % 7) - 3) / static_cast<float>(3 * geometry.terms());
+    }
+    tensors.try_emplace(layer.weight, Tensor{WeightShape(layer, geometry), std::move(weights)});
+    tensors.try_emplace(layer.bias, Tensor{{layer.outputs}, std::vector(layer.outputs, 0.1F)});
+  }
+  return CheckNetwork(network, tensors).ok();
+}
+
+void Compare(const Model& model) {
+  static EngineFactory factory(1);
+  const Network& network = model.answering_network();
+  std::vector<uint8_t> rows(2 * network.input.bytes());
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = i * 37 % 251;
+  const auto fast = factory.Make("cpu", model).value().engine->Compute(rows).value();
+  const auto plain = factory.Make("reference", model).value().engine->Compute(rows).value();
+  const bool tame = std::abs(network.input.scale) < 0.1 && std::abs(network.input.offset) < 10 &&
+                    network.output.temperature > 0.1;
+  for (size_t i = 0; tame && i < plain.size(); ++i) Require(std::abs(fast[i] - plain[i]) < 1e-2);
+}
+
+}  // namespace
+}  // namespace inkling
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const std::string_view text(reinterpret_cast<const char*>(data), size);
+  inkling::DecodeRule(text).IgnoreError();
+  const auto networks = inkling::DecodeNetworks(text);
+  if (!networks.ok()) return 0;
+  for (const auto& [name, network] : *networks) {
+    if (inkling::TensorMap tensors; FitTensors(network, tensors))
+      Compare(ModelOf(network, tensors));
+  }
+  return 0;
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdlib>
+#include <source_location>
+
+#include "engine/base/status.h"
+
+namespace inkling {
+
+inline void Require(bool holds, std::source_location where = std::source_location::current()) {
+  if (holds) return;
+  fmt::print(stderr, "{}:{}: this does not hold\n", where.file_name(), where.line());
+  std::abort();
+}
+
+}  // namespace inkling
