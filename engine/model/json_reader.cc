@@ -34,7 +34,8 @@ absl::StatusOr<Json> ParseJsonObject(std::string_view text) {
   };
   Json json = Json::parse(text, keep, /*allow_exceptions=*/false);
   if (too_deep) return InvalidArgument("JSON nested more than {} deep", kMaxDepth);
-  if (json.is_discarded()) return InvalidArgument("not valid JSON");
+  const bool zero = text.find('\0') != std::string_view::npos;  // The parser takes it for the end.
+  if (json.is_discarded() || zero) return InvalidArgument("not valid JSON");
   if (!json.is_object()) return InvalidArgument("not a JSON object");
   return json;
 }

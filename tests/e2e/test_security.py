@@ -38,10 +38,7 @@ def refused(server, *flags):
 
 def test_it_listens_on_loopback_by_default():
     usage = run("inkling-server", "--help").stdout.decode()
-    assert re.findall(r"-listen HOST:PORT .*?([\d.]+:\d+)", usage) == [
-        "127.0.0.1:8001",
-        "127.0.0.1:8002",
-    ]
+    assert re.findall(r"-listen HOST:PORT=(\S+)", usage) == ["127.0.0.1:8001", "127.0.0.1:8002"]
 
 
 @pytest.mark.parametrize("token", [None, "wrong", "open-sesam"])
