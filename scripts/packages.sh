@@ -6,12 +6,13 @@ BUILD_PACKAGES=(
   ca-certificates ccache cmake g++ ninja-build pkgconf protobuf-compiler
   libabsl-dev libcli11-dev libfmt-dev libgrpc++-dev libhwy-dev libprotobuf-dev libspdlog-dev
   libssl-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev
-  prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev
+  prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev libmicrohttpd-dev libgnutls28-dev
+  libexif-dev libjpeg62-turbo-dev libpng-dev libtiff-dev libwebp-dev ocl-icd-opencl-dev
 )
 TEST_PACKAGES=(
   libgmock-dev libgtest-dev librapidcheck-dev openssl
   python3-grpcio python3-numpy python3-prometheus-client python3-protobuf python3-pytest
-  python3-xxhash
+  python3-pil python3-xxhash pocl-opencl-icd
 )
 CHECK_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev python3-venv shellcheck)
 

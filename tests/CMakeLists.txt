@@ -8,16 +8,16 @@ function(inkling_test name)
   inkling_program(${name} FOLDER tests
     SOURCES ${arg_SOURCES}
     LIBRARIES ${arg_LIBRARIES} inkling::test_support GTest::gmock_main)
+  target_compile_options(${name} PRIVATE -O0) # Optimising GoogleTest's macros doubles the build.
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 include(GoogleTest)
 
-add_subdirectory(support)
-add_subdirectory(engine)
-add_subdirectory(server)
-add_subdirectory(clients)
-add_subdirectory(e2e)
-add_subdirectory(bench)
+foreach(folder support engine opencl server clients e2e deploy bench)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
 if(INKLING_SANITIZE MATCHES address)
   add_subdirectory(fuzz)
 endif()
