@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "engine/base/text.h"
+#include "program/engine_flags.h"
 
 namespace inkling {
 namespace {
@@ -17,7 +18,7 @@ constexpr size_t kMaxMegabytes = size_t{1} << 20;
 constexpr int kMaxQueues = 16;
 
 absl::StatusOr<std::pair<std::string, std::string>> ParseModelEngine(const std::string& text) {
-  const std::pair<std::string, std::string> pair = absl::StrSplit(text, absl::MaxSplits('=', 1));
+  std::pair<std::string, std::string> pair = absl::StrSplit(text, absl::MaxSplits('=', 1));
   if (std::ranges::count(EngineNames(), pair.second) == 0) {
     return InvalidArgument("{} is not NAME=ENGINE with one of {}", Quoted(text),
                            fmt::join(EngineNames(), ", "));
@@ -44,7 +45,7 @@ void ServerFlags::Declare(CommandLine& line) {
   line.Choice("--engine", service.engines.engine, EngineNames(), "What runs the models");
   line.Texts("--model-engine", model_engines, "NAME=ENGINE", "Another engine for one model")
       .Check([](const std::string& text) { return ParseModelEngine(text).status(); });
-  line.Number("--threads", threads, 1, kMaxThreads, "The CPUs to use");
+  DeclareEngineSettings(line, settings);
   line.Number("--max-batch", service.engines.max_batch, 1, 1 << 20,
               "Images in one launch (default: the best for the engine)");
   line.Duration("--max-delay", service.max_delay, 0s, 1min, "How long a batch may wait to fill");
@@ -92,7 +93,7 @@ absl::StatusOr<ServiceOptions> ServerFlags::ToServiceOptions() const {
 absl::StatusOr<RpcOptions> ServerFlags::ToRpcOptions() const {
   RpcOptions options = rpc;
   INKLING_ASSIGN_OR_RETURN(options.address, ParseAddress(grpc_listen));
-  options.queues = std::clamp(threads / 2, 1, kMaxQueues);
+  options.queues = std::clamp(settings.threads / 2, 1, kMaxQueues);
   options.transport_bytes = transport_mb << 20;
   if (!tls_cert.empty() || !tls_client_ca.empty()) {
     INKLING_ASSIGN_OR_RETURN(options.security.tls, ReadKeyPair(tls_cert, tls_key));

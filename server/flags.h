@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "engine/base/cpu_limit.h"
 #include "program/command_line.h"
 #include "server/rpc/rpc_server.h"
 
@@ -20,7 +19,7 @@ struct ServerFlags {
   ServiceOptions service;
   RpcOptions rpc;
   std::vector<std::string> model_engines;
-  int threads = UsableCpus();
+  EngineSettings settings;
   size_t max_queue_mb = service.max_queue.bytes >> 20;
   size_t transport_mb = rpc.transport_bytes >> 20;
   std::string grpc_listen = "127.0.0.1:8001";

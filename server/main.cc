@@ -1,6 +1,7 @@
 #include "server/run_server.h"
 
 int main(int argc, char** argv) {
-  return inkling::RunServer(
-      argc, argv, [](int threads) { return std::make_unique<inkling::EngineFactory>(threads); });
+  return inkling::RunServer(argc, argv, [](const inkling::EngineSettings& settings) {
+    return std::make_unique<inkling::EngineFactory>(settings);
+  });
 }

@@ -72,15 +72,16 @@ absl::Status Serve(const ServerFlags& flags, EngineFactory& factory) {
 
 }  // namespace
 
-int RunServer(int argc, char** argv,
-              const std::function<std::unique_ptr<EngineFactory>(int threads)>& make_factory) {
+int RunServer(
+    int argc, char** argv,
+    const std::function<std::unique_ptr<EngineFactory>(const EngineSettings&)>& make_factory) {
   ServerFlags flags;
   CommandLine line("inkling-server", "Reads handwritten digits for gRPC clients.", kExamples);
   flags.Declare(line);
   return line.Run(argc, argv, [&] {
     HoldStopSignals();
     StartLogging(flags.log_format, flags.log_level);
-    return Serve(flags, *make_factory(flags.threads));
+    return Serve(flags, *make_factory(flags.settings));
   });
 }
 

@@ -9,7 +9,8 @@ namespace inkling {
 
 // All of inkling-server: parses the flags, serves until SIGTERM or SIGINT, and returns the exit
 // status. Tests pass a factory whose engines fail or stall on demand.
-int RunServer(int argc, char** argv,
-              const std::function<std::unique_ptr<EngineFactory>(int threads)>& make_factory);
+int RunServer(
+    int argc, char** argv,
+    const std::function<std::unique_ptr<EngineFactory>(const EngineSettings&)>& make_factory);
 
 }  // namespace inkling

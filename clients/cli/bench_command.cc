@@ -33,7 +33,7 @@ struct Subject {
   std::string model;
   size_t row_bytes;
   std::function<LoadResult(const LoadPlan&)> load;
-  std::shared_ptr<Engine> local;
+  SharedEngine local;
 };
 
 absl::StatusOr<Subject> LocalSubject(const Flags& flags) {
@@ -60,7 +60,8 @@ absl::StatusOr<Subject> RemoteSubject(const Flags& flags) {
 
   // Each thread has a connection of its own.
   const auto pipelines = std::make_shared<std::vector<std::unique_ptr<Pipeline>>>();
-  while (pipelines->size() < std::min<size_t>(flags.concurrency, flags.recognizer.threads)) {
+  while (pipelines->size() <
+         std::min<size_t>(flags.concurrency, flags.recognizer.settings.threads)) {
     const Client client(options);
     pipelines->push_back(flags.stream ? client.OpenStream() : client.OpenCalls());
   }

@@ -3,6 +3,7 @@
 #include "engine/base/text.h"
 #include "engine/model/model_file.h"
 #include "engine/runtime/shipped_models.h"
+#include "program/engine_flags.h"
 
 namespace inkling {
 
@@ -10,7 +11,7 @@ Flag RecognizerFlags::Declare(CommandLine& line) {
   line.Text("--model", model, "NAME|FILE",
             "A shipped model or a weight file; with --server, one of the server's models");
   const Flag local = line.Choice("--engine", engine, EngineNames(), "What runs it in this process");
-  line.Number("--threads", threads, 1, kMaxThreads, "The CPUs to use");
+  DeclareEngineSettings(line, settings);
   return server.Declare(line, "Ask this server instead").Excludes(local);
 }
 
@@ -20,9 +21,9 @@ absl::StatusOr<LocalModel> OpenLocalModel(const RecognizerFlags& flags) {
       FindModel(flags.model.empty() ? std::string(kDefaultTileModel) : flags.model));
   INKLING_ASSIGN_OR_RETURN(const Model model, LoadModel(path));
   INKLING_ASSIGN_OR_RETURN(EngineFactory::Made made,
-                           EngineFactory(flags.threads).Make(flags.engine, model));
+                           EngineFactory(flags.settings).Make(flags.engine, model));
   return LocalModel{.id = {path.stem(), model.version, model.checksum},
-                    .classifier = IsClassifier(model.answering_network()),
+                    .classifier = IsClassifier(model.first_network()),
                     .engine = std::move(made.engine)};
 }
 

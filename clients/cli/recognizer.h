@@ -7,7 +7,6 @@
 #include <string>
 
 #include "clients/cli/server_flags.h"
-#include "engine/base/cpu_limit.h"
 #include "engine/runtime/engine_factory.h"
 
 namespace inkling {
@@ -22,14 +21,14 @@ struct RecognizerFlags {
 
   std::string model;
   std::string engine{kAutoEngine};
-  int threads = UsableCpus();
+  EngineSettings settings;
   ServerFlags server;
 };
 
 struct LocalModel {
   ModelId id;
   bool classifier = false;
-  std::shared_ptr<Engine> engine;
+  SharedEngine engine;
 };
 
 absl::StatusOr<LocalModel> OpenLocalModel(const RecognizerFlags& flags);

@@ -4,8 +4,6 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "engine/base/text.h"
 
 namespace inkling {
@@ -31,21 +29,6 @@ std::string TableCell(const Record& value, const Column& column) {
 void DeclareFormat(CommandLine& line, std::string& format) {
   format = kTable;
   line.Choice("--format", format, {"table", "csv", "json"}, "JSON is one object a line");
-}
-
-void AddModel(const ModelId& model, Record& record) {
-  record["model"] = model.name;
-  record["version"] = model.version;
-  record["checksum"] = model.checksum;
-}
-
-double Rounded(double value, int decimals) {
-  const double scale = std::pow(10.0, decimals);
-  return std::round(value * scale) / scale;
-}
-
-std::string JsonLine(const Record& record) {
-  return record.dump(-1, ' ', false, Record::error_handler_t::replace);
 }
 
 std::string CsvField(const Record& value) {

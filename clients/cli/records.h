@@ -1,28 +1,17 @@
 // Results on standard output: a table for people, or CSV or JSON for programs.
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
-#include "engine/core/answers.h"
 #include "program/command_line.h"
+#include "program/reading_json.h"
 
 namespace inkling {
-
-using Record = nlohmann::ordered_json;
 
 inline constexpr std::string_view kTable = "table";
 
 void DeclareFormat(CommandLine& line, std::string& format);
-
-// Adds `model`, `version` and `checksum`.
-void AddModel(const ModelId& model, Record& record);
-
-// A number that prints with no more than so many decimals.
-double Rounded(double value, int decimals);
-
-std::string JsonLine(const Record& record);
 
 // A value as a field of CSV. Text that a spreadsheet would run as a formula gets an apostrophe.
 std::string CsvField(const Record& value);

@@ -14,24 +14,33 @@ namespace inkling {
 class Random {
  public:
   // Each list of keys, such as {seed, epoch, sample}, starts its own sequence.
-  Random(std::initializer_list<uint64_t> keys) {
+  constexpr Random(std::initializer_list<uint64_t> keys) {
     for (const uint64_t key : keys) state_ = Next() ^ key;
   }
 
-  uint64_t Next() {
-    uint64_t bits = state_ += 0x9e3779b97f4a7c15;
+  // The same sequence, from `count` numbers on.
+  constexpr Random After(uint64_t count) const {
+    Random later = *this;
+    later.state_ += count * kStride;
+    return later;
+  }
+
+  constexpr uint64_t Next() {
+    uint64_t bits = state_ += kStride;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
     return bits ^ (bits >> 31);
   }
 
-  size_t Below(size_t limit) { return Next() % limit; }
+  constexpr size_t Below(size_t limit) { return Next() % limit; }
 
-  float Between(float low, float high) {
+  constexpr float Between(float low, float high) {
     return low + (high - low) * static_cast<float>(Next() >> 40) * 0x1p-24F;
   }
 
-  float PlusMinus(float limit) { return Between(-limit, limit); }
+  constexpr float PlusMinus(float limit) { return Between(-limit, limit); }
+
+  constexpr bool Chance(float share) { return Between(0, 1) < share; }
 
   template <typename T>
   void Shuffle(std::span<T> items) {
@@ -39,6 +48,8 @@ class Random {
   }
 
  private:
+  static constexpr uint64_t kStride = 0x9e3779b97f4a7c15;
+
   uint64_t state_ = 0;
 };
 

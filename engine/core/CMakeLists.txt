@@ -1,1 +1,4 @@
-inkling_library(core SOURCES answers.cc engine.cc PUBLIC inkling::base)
+inkling_library(core
+  SOURCES answers.cc engine.cc reading.cc verdict.cc
+  PUBLIC inkling::base
+  PRIVATE absl::strings)

@@ -33,4 +33,19 @@ absl::StatusOr<Answers> AnswersFrom(std::vector<float> probabilities) {
   return answers;
 }
 
+absl::StatusOr<Answers> AnswersFrom(std::span<const float> rows, const Thresholds& thresholds) {
+  const size_t count = rows.size() / kJudgedWidth;
+  std::vector<float> probabilities(count * kDigitCount);
+  for (size_t i = 0; i < count; ++i) {
+    std::copy_n(&rows[i * kJudgedWidth], kDigitCount, &probabilities[i * kDigitCount]);
+  }
+  INKLING_ASSIGN_OR_RETURN(Answers answers, AnswersFrom(std::move(probabilities)));
+  answers.verdicts.resize(count);
+  for (size_t i = 0; i < count; ++i) {
+    const float oddness = rows[i * kJudgedWidth + kDigitCount];
+    answers.verdicts[i] = VerdictOf(thresholds, answers.confidences[i], oddness);
+  }
+  return answers;
+}
+
 }  // namespace inkling

@@ -21,6 +21,7 @@ struct ModelInfo {
 struct ModelList {
   std::vector<ModelInfo> models;
   std::string tile_model;
+  std::string picture_model;
   size_t max_request_tiles = 0;
 };
 

@@ -7,7 +7,7 @@
 
 #include "engine/base/status.h"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming)
 
 namespace inkling {
 

@@ -27,7 +27,7 @@ absl::StatusOr<fs::path> FindLabels(const fs::path& images) {
         "\"my-labels.idx\"");
   }
   for (const char* suffix : {"", ".gz"}) {
-    const fs::path candidate = images.parent_path() / (labels + suffix);
+    fs::path candidate = images.parent_path() / (labels + suffix);
     if (std::error_code ignored; fs::exists(candidate, ignored)) return candidate;
   }
   return NotFound("its labels file, {}, is not beside it", Quoted(labels));

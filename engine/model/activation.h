@@ -4,11 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
-#ifdef __CUDACC__
-#define INKLING_HOST_DEVICE __host__ __device__
-#else
-#define INKLING_HOST_DEVICE
-#endif
+#include "engine/base/host_device.h"
 
 namespace inkling {
 

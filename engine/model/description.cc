@@ -7,7 +7,7 @@
 namespace inkling {
 namespace {
 
-enum class RuleKind : uint8_t { kSingle };
+enum class RuleKind : uint8_t { kSingle, kCommittee, kCascade };
 
 constexpr auto kActivations = std::to_array<EnumName<Activation>>({
     {Activation::kIdentity, "identity"},
@@ -24,7 +24,11 @@ constexpr auto kOutputKinds = std::to_array<EnumName<OutputKind>>({
     {OutputKind::kProbabilities, "probabilities"},
     {OutputKind::kValues, "values"},
 });
-constexpr auto kRuleKinds = std::to_array<EnumName<RuleKind>>({{RuleKind::kSingle, "single"}});
+constexpr auto kRuleKinds = std::to_array<EnumName<RuleKind>>({
+    {RuleKind::kSingle, "single"},
+    {RuleKind::kCommittee, "committee"},
+    {RuleKind::kCascade, "cascade"},
+});
 
 template <typename Enum, size_t N>
 std::string_view NameIn(const std::array<EnumName<Enum>, N>& names, Enum value) {
@@ -155,16 +159,49 @@ absl::StatusOr<std::map<std::string, Network>> DecodeNetworks(std::string_view t
 }
 
 std::string EncodeRule(const Rule& rule) {
-  return Json{{"kind", NameIn(kRuleKinds, RuleKind::kSingle)}, {"network", rule.network}}.dump();
+  const auto json = [](RuleKind kind, Json fields) {
+    fields["kind"] = NameIn(kRuleKinds, kind);
+    return fields.dump();
+  };
+  if (!rule.scout.empty()) {
+    return json(
+        RuleKind::kCascade,
+        {{"scout", rule.scout}, {"threshold", rule.threshold}, {"networks", rule.networks}});
+  }
+  if (rule.networks.size() == 1) return json(RuleKind::kSingle, {{"network", rule.networks[0]}});
+  return json(RuleKind::kCommittee, {{"networks", rule.networks}});
 }
 
 absl::StatusOr<Rule> DecodeRule(std::string_view text) {
   INKLING_ASSIGN_OR_RETURN(const Json json, WithContext("rule", ParseJsonObject(text)));
   JsonReader fields(json);
-  fields.Choice("kind", kRuleKinds);
-  Rule rule{.network = fields.String("network")};
+  const RuleKind kind = fields.Choice("kind", kRuleKinds);
+  Rule rule{.networks = kind == RuleKind::kSingle ? std::vector{fields.String("network")}
+                                                  : fields.Strings("networks")};
+  if (kind == RuleKind::kCascade) {
+    rule.scout = fields.String("scout");
+    rule.threshold = fields.Float("threshold");
+  }
   INKLING_RETURN_IF_ERROR(WithContext("rule", fields.Finish()));
   return rule;
+}
+
+std::string EncodeVerdicts(const Verdicts& verdicts) {
+  return Json{{"autoencoder", verdicts.autoencoder},
+              {"min_confidence", verdicts.thresholds.min_confidence},
+              {"unsure_oddness", verdicts.thresholds.unsure_oddness},
+              {"no_digit_oddness", verdicts.thresholds.no_digit_oddness}}
+      .dump();
+}
+
+absl::StatusOr<Verdicts> DecodeVerdicts(std::string_view text) {
+  INKLING_ASSIGN_OR_RETURN(const Json json, WithContext("verdicts", ParseJsonObject(text)));
+  JsonReader fields(json);
+  Verdicts verdicts{fields.String("autoencoder"),
+                    {fields.Float("min_confidence"), fields.Float("unsure_oddness"),
+                     fields.Float("no_digit_oddness")}};
+  INKLING_RETURN_IF_ERROR(WithContext("verdicts", fields.Finish()));
+  return verdicts;
 }
 
 std::string_view NameOf(Activation activation) { return NameIn(kActivations, activation); }

@@ -16,6 +16,9 @@ absl::StatusOr<std::map<std::string, Network>> DecodeNetworks(std::string_view t
 std::string EncodeRule(const Rule& rule);
 absl::StatusOr<Rule> DecodeRule(std::string_view text);
 
+std::string EncodeVerdicts(const Verdicts& verdicts);
+absl::StatusOr<Verdicts> DecodeVerdicts(std::string_view text);
+
 // The names that the file uses.
 std::string_view NameOf(Activation activation);
 std::string_view NameOf(LayerKind kind);

@@ -65,6 +65,14 @@ std::string JsonReader::String(const char* key) {
   return Take(key, fits, "a string", "").get<std::string>();
 }
 
+std::vector<std::string> JsonReader::Strings(const char* key) {
+  const auto fits = [](const Json& value) {
+    return value.is_array() &&
+           std::all_of(value.begin(), value.end(), [](const Json& x) { return x.is_string(); });
+  };
+  return Take(key, fits, "a list of strings", EmptyList()).get<std::vector<std::string>>();
+}
+
 std::vector<int64_t> JsonReader::Naturals(const char* key) {
   const auto fits = [](const Json& value) {
     return value.is_array() && std::all_of(value.begin(), value.end(), IsNatural);

@@ -37,6 +37,7 @@ class JsonReader {
   int Int(const char* key);
   float Float(const char* key);
   std::string String(const char* key);
+  std::vector<std::string> Strings(const char* key);
   std::vector<int64_t> Naturals(const char* key);  // A list of whole numbers from 0 up.
   const Json& Object(const char* key);
   const Json& List(const char* key);

@@ -20,6 +20,8 @@ constexpr const char* kVersionKey = "inkling.version";
 constexpr const char* kChecksumKey = "inkling.checksum";
 constexpr const char* kNetworksKey = "inkling.networks";
 constexpr const char* kRuleKey = "inkling.rule";
+constexpr const char* kVerdictsKey = "inkling.verdicts";
+constexpr const char* kScorerKey = "inkling.scorer";
 constexpr std::string_view kTrainingPrefix = "inkling.training.";
 
 absl::Status CheckFormatAndChecksum(const Safetensors& contents) {
@@ -82,6 +84,8 @@ Safetensors ContentsOf(const Model& model) {
                                     {kNetworksKey, EncodeNetworks(model.networks)},
                                     {kRuleKey, EncodeRule(model.rule)}},
                        .tensors = model.tensors};
+  if (model.verdicts) contents.metadata[kVerdictsKey] = EncodeVerdicts(*model.verdicts);
+  if (!model.scorer.empty()) contents.metadata[kScorerKey] = model.scorer;
   for (const auto& [key, value] : model.training) {
     contents.metadata[std::string(kTrainingPrefix) + key] = value;
   }
@@ -104,9 +108,13 @@ absl::StatusOr<Model> DecodeModel(std::string_view bytes) {
   }
   INKLING_ASSIGN_OR_RETURN(model.networks, DecodeNetworks(metadata.at(kNetworksKey)));
   INKLING_ASSIGN_OR_RETURN(model.rule, DecodeRule(metadata.at(kRuleKey)));
+  if (metadata.contains(kVerdictsKey)) {
+    INKLING_ASSIGN_OR_RETURN(model.verdicts, DecodeVerdicts(metadata.at(kVerdictsKey)));
+  }
+  if (metadata.contains(kScorerKey)) model.scorer = metadata.at(kScorerKey);
   for (const auto& [key, value] : metadata) {
-    if (key.starts_with(kTrainingPrefix))
-      model.training[key.substr(kTrainingPrefix.size())] = value;
+    if (!key.starts_with(kTrainingPrefix)) continue;
+    model.training[key.substr(kTrainingPrefix.size())] = value;
   }
   INKLING_RETURN_IF_ERROR(CheckModel(model));
   return model;

@@ -136,9 +136,18 @@ std::vector<int64_t> WeightShape(const Layer& layer, const Geometry& geometry) {
   return {layer.outputs, inputs};
 }
 
+bool TakesTiles(const Network& network) {
+  return network.input.height == kTileSide && network.input.width == kTileSide;
+}
+
 bool IsClassifier(const Network& network) {
-  return network.input.height == kTileSide && network.input.width == kTileSide &&
-         network.output.kind == OutputKind::kProbabilities && network.output_width() == kDigitCount;
+  return TakesTiles(network) && network.output.kind == OutputKind::kProbabilities &&
+         network.output_width() == kDigitCount;
+}
+
+bool IsAutoencoder(const Network& network) {
+  return TakesTiles(network) && network.output.kind == OutputKind::kValues &&
+         network.output_width() == kTileBytes;
 }
 
 }  // namespace inkling

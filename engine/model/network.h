@@ -15,7 +15,7 @@
 namespace inkling {
 
 inline constexpr size_t kMaxLayers = 64;
-inline constexpr size_t kMaxWeights = size_t{1} << 26;      // Of a network, counting every use.
+inline constexpr size_t kMaxWeights = size_t{1} << 26;      // Of a model, counting every use.
 inline constexpr size_t kMaxLayerValues = size_t{1} << 20;  // Into or out of a layer, for one row.
 inline constexpr size_t kMaxUnrolledTerms = size_t{1} << 21;  // A layer's positions times terms.
 inline constexpr size_t kMaxRowWidth = size_t{1} << 14;  // Bytes into, or values out of, a row.
@@ -99,7 +99,10 @@ std::vector<Geometry> GeometryOf(const Network& network);
 
 std::vector<int64_t> WeightShape(const Layer& layer, const Geometry& geometry);
 
-// Whether the network takes a tile and gives the probabilities of the ten digits.
+bool TakesTiles(const Network& network);
+// Whether it takes a tile and gives the probabilities of the ten digits.
 bool IsClassifier(const Network& network);
+// Whether it takes a tile and gives a value for each pixel.
+bool IsAutoencoder(const Network& network);
 
 }  // namespace inkling

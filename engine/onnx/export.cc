@@ -95,7 +95,7 @@ std::string ExportOnnx(const Model& model, OnnxInput input) {
   file.mutable_graph()->set_name("inkling");
 
   GraphBuilder graph(*file.mutable_graph());
-  const Network& network = model.answering_network();
+  const Network& network = model.first_network();
   const bool bytes = input == OnnxInput::kUint8;
   std::string pixels = graph.Input("pixels", bytes ? onnx::UINT8 : onnx::FLOAT,
                                    {network.input.height, network.input.width});

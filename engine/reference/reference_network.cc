@@ -6,18 +6,22 @@
 namespace inkling {
 namespace {
 
+template <typename Connect>
+void ForEachDenseConnection(const Layer& layer, size_t inputs, size_t outputs, Connect connect) {
+  for (size_t o = 0; o < outputs; ++o) {
+    for (size_t i = 0; i < inputs; ++i) {
+      connect(i, layer.transposed ? i * outputs + o : o * inputs + i, o);
+    }
+  }
+}
+
 // Calls connect(input, weight, output), all three indices, for each connection of a layer.
 template <typename Connect>
 void ForEachConnection(const Layer& layer, const Geometry& geometry, Connect connect) {
   const Shape& in = geometry.in;
   const Shape& out = geometry.out;
   if (layer.kind == LayerKind::kDense) {
-    for (size_t o = 0; o < out.size(); ++o) {
-      for (size_t i = 0; i < in.size(); ++i) {
-        connect(i, layer.transposed ? i * out.size() + o : o * in.size() + i, o);
-      }
-    }
-    return;
+    return ForEachDenseConnection(layer, in.size(), out.size(), connect);
   }
 
   const auto slide = [&](int map, int channel, int ky, int kx) {

@@ -1,5 +1,5 @@
 inkling_library(runtime
-  SOURCES engine_factory.cc shipped_models.cc
+  SOURCES engine_factory.cc joined_engines.cc shipped_models.cc
   PUBLIC inkling::core inkling::model
   PRIVATE inkling::cpu inkling::reference)
 set_source_files_properties(shipped_models.cc PROPERTIES

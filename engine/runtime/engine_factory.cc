@@ -37,30 +37,63 @@ absl::Status EngineFactory::Check(std::string_view engine) {
 
 absl::StatusOr<EngineFactory::Made> EngineFactory::Make(std::string_view engine,
                                                         const Model& model) {
-  Made made;
+  std::string why;
   if (engine == kAutoEngine) {
-    absl::StatusOr<std::unique_ptr<Engine>> on_gpu = MakeNamed("cuda", model);
-    if (on_gpu.ok()) return Made{*std::move(on_gpu), "a GPU is present"};
-    made.why = MessageOf(on_gpu.status());
+    absl::StatusOr<Made> on_gpu = MakeNamed("cuda", model);
+    why = on_gpu.ok() ? "a GPU is present" : MessageOf(on_gpu.status());
+    if (on_gpu.ok()) {
+      on_gpu->why = why;
+      return on_gpu;
+    }
     engine = kCpuEngine;
   }
   INKLING_RETURN_IF_ERROR(Check(engine));
-  INKLING_ASSIGN_OR_RETURN(made.engine, MakeNamed(engine, model));
+  INKLING_ASSIGN_OR_RETURN(Made made, MakeNamed(engine, model));
+  made.why = why;
   return made;
 }
 
-absl::StatusOr<std::unique_ptr<Engine>> EngineFactory::MakeNamed(std::string_view engine,
-                                                                 const Model& model) {
-  const Network& network = model.answering_network();
+absl::StatusOr<EngineFactory::Made> EngineFactory::MakeNamed(std::string_view engine,
+                                                             const Model& model) {
+  const auto make = [&](const std::string& name) {
+    return MakeOne(engine, model.networks.at(name), model.tensors);
+  };
+  const auto make_anywhere = [&](const std::string& name) {
+    absl::StatusOr<SharedEngine> made = make(name);
+    return made.ok() ? made : MakeOne(kCpuEngine, model.networks.at(name), model.tensors);
+  };
+
+  std::vector<SharedEngine> members;
+  for (const std::string& name : model.rule.networks) {
+    INKLING_ASSIGN_OR_RETURN(members.emplace_back(), make(name));
+  }
+  Made made{.engine = JoinAsCommittee(std::move(members))};
+  if (!model.rule.scout.empty()) {
+    INKLING_ASSIGN_OR_RETURN(const SharedEngine scout, make(model.rule.scout));
+    made.engine = JoinAsCascade(scout, model.rule.threshold, made.engine);
+  }
+  SharedEngine autoencoder;
+  if (model.verdicts) {
+    INKLING_ASSIGN_OR_RETURN(autoencoder, make_anywhere(model.verdicts->autoencoder));
+  }
+  if (IsClassifier(model.first_network())) made.judged = JoinForVerdicts(made.engine, autoencoder);
+  if (!model.scorer.empty()) {
+    INKLING_ASSIGN_OR_RETURN(made.scorer, make_anywhere(model.scorer));
+  }
+  return made;
+}
+
+absl::StatusOr<SharedEngine> EngineFactory::MakeOne(std::string_view engine, const Network& network,
+                                                    const TensorMap& tensors) {
   if (IsGpuEngine(engine)) {
     INKLING_ASSIGN_OR_RETURN(const std::shared_ptr<Gpu> gpu, OpenGpu());
 #ifdef INKLING_HAVE_CUDA
-    return (engine == "cuda" ? MakeCudaEngine : MakeCublasEngine)(network, model.tensors, gpu);
+    return (engine == "cuda" ? MakeCudaEngine : MakeCublasEngine)(network, tensors, gpu);
 #endif
   }
-  if (engine == "reference") return MakeReferenceEngine(network, model.tensors, OpenPool());
+  if (engine == "reference") return MakeReferenceEngine(network, tensors, OpenPool());
   INKLING_ASSIGN_OR_RETURN(const Kernels* kernels, ChooseKernels());
-  return MakeCpuEngine(network, model.tensors, *kernels, OpenPool());
+  return MakeCpuEngine(network, tensors, *kernels, OpenPool());
 }
 
 absl::StatusOr<std::shared_ptr<Gpu>> EngineFactory::OpenGpu() {
@@ -75,7 +108,7 @@ absl::StatusOr<std::shared_ptr<Gpu>> EngineFactory::OpenGpu() {
 
 std::shared_ptr<ThreadPool> EngineFactory::OpenPool() {
   const std::lock_guard lock(mutex_);
-  if (!pool_) pool_ = std::make_shared<ThreadPool>(threads_);
+  if (!pool_) pool_ = std::make_shared<ThreadPool>(settings_.threads);
   return pool_;
 }
 

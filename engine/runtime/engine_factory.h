@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "engine/base/thread_pool.h"
-#include "engine/core/engine.h"
+#include "engine/core/engine_settings.h"
 #include "engine/model/model.h"
+#include "engine/runtime/joined_engines.h"
 
 namespace inkling {
 
@@ -17,6 +18,7 @@ class Gpu;
 
 inline constexpr std::string_view kAutoEngine = "auto";
 inline constexpr std::string_view kCpuEngine = "cpu";
+inline constexpr std::string_view kOpenClEngine = "opencl";
 
 // The names that `EngineFactory` takes.
 const std::vector<std::string>& EngineNames();
@@ -25,28 +27,32 @@ const std::vector<std::string>& EngineNames();
 // share that device. They may outlive the factory. Thread-safe.
 class EngineFactory {
  public:
-  // `threads` is the size of the CPU's pool.
-  explicit EngineFactory(int threads) : threads_(threads) {}
+  explicit EngineFactory(EngineSettings settings) : settings_(std::move(settings)) {}
   virtual ~EngineFactory() = default;
 
   // Whether the engine's device can be used on this host, and if not, why.
   absl::Status Check(std::string_view engine);
 
+  // The engines of one model.
   struct Made {
-    std::unique_ptr<Engine> engine;
-    std::string why;  // Why "auto" chose it; empty for a named engine.
+    SharedEngine engine;  // The model's own output.
+    SharedEngine judged;  // Rows of `kJudgedWidth`; null unless it is a classifier.
+    SharedEngine scorer;  // Null unless it has one.
+    std::string why;      // Why "auto" chose the device; empty for a named engine.
   };
 
   // "auto" takes the GPU if the model loads there, else the CPU. A named engine that cannot start
-  // is an error.
+  // is an error. The autoencoder and the scorer run on the CPU if the engine cannot take them.
   virtual absl::StatusOr<Made> Make(std::string_view engine, const Model& model);
 
  private:
-  absl::StatusOr<std::unique_ptr<Engine>> MakeNamed(std::string_view engine, const Model& model);
+  absl::StatusOr<Made> MakeNamed(std::string_view engine, const Model& model);
+  absl::StatusOr<SharedEngine> MakeOne(std::string_view engine, const Network& network,
+                                       const TensorMap& tensors);
   absl::StatusOr<std::shared_ptr<Gpu>> OpenGpu();
   std::shared_ptr<ThreadPool> OpenPool();
 
-  int threads_;
+  EngineSettings settings_;
   std::mutex mutex_;
   std::shared_ptr<ThreadPool> pool_;
   std::optional<absl::StatusOr<std::shared_ptr<Gpu>>> gpu_;

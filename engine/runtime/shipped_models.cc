@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 fs::path ShippedModelsFolder() {
   std::error_code ignored;
   const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
-  const fs::path installed = prefix / "share/inkling/models";
+  fs::path installed = prefix / "share/inkling/models";
   if (fs::is_directory(installed, ignored)) return installed;
   const fs::path checkout = prefix.parent_path().parent_path();  // From build/PRESET.
   if (fs::exists(checkout / "CMakePresets.json", ignored) &&
@@ -25,7 +25,7 @@ fs::path ShippedModelsFolder() {
 }
 
 absl::StatusOr<fs::path> FindModel(const std::string& name_or_path) {
-  const fs::path path = name_or_path;
+  fs::path path = name_or_path;
   if (path.has_parent_path() || path.extension() == kModelExtension) return path;
 
   std::set<std::string> names;

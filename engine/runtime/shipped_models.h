@@ -9,6 +9,8 @@
 namespace inkling {
 
 inline constexpr std::string_view kDefaultTileModel = "digits";
+inline constexpr std::string_view kDefaultPictureModel = "digits-accurate";
+inline constexpr std::string_view kDefaultOpenClModel = "digits-mlp";
 
 // The folder of the models that come with Inkling: ../share/inkling/models from the running
 // program, else the `models` of the checkout that it lies in or was built from.

@@ -73,7 +73,7 @@ bool Batcher::WaitForLaunch(Launch& launch) {
 absl::Status Batcher::Run(const Launch& launch) {
   Route& route = *launch.route;
   const Time start = Clock::now();
-  const absl::Status status = route.engine().Run(launch.slices);
+  absl::Status status = route.engine().Run(launch.slices);
   if (status.ok()) {
     route.metrics().BatchAnswered(launch.rows, launch.jobs.size(), Clock::now() - start);
     return status;

@@ -17,7 +17,7 @@ class Batcher;
 class Route {
  public:
   struct Parts {
-    std::unique_ptr<Engine> engine;
+    std::shared_ptr<const Engine> engine;
     size_t max_batch = 1;
     Batcher* batcher = nullptr;
     std::shared_ptr<const RouteMetrics> metrics;

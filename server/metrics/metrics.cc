@@ -41,7 +41,8 @@ class SeriesSet {
   }
 
   template <typename Metric, typename... Buckets>
-  Metric& Add(prometheus::Family<Metric>& family, prometheus::Labels labels, Buckets... buckets) {
+  Metric& Add(prometheus::Family<Metric>& family, prometheus::Labels labels,
+              const Buckets&... buckets) {
     labels.insert(common_.begin(), common_.end());
     Metric& series = family.Add(labels, buckets...);
     const std::lock_guard lock(mutex_);

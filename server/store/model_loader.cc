@@ -34,7 +34,8 @@ absl::StatusOr<std::shared_ptr<const ServedModel>> ModelLoader::Load(
   EngineFactory::Made standby;
   if (wanted == kAutoEngine && first.engine->traits().name != kCpuEngine) {
     INKLING_ASSIGN_OR_RETURN(standby, factory_.Make(kCpuEngine, model));
-    if (!warmed.ok()) first = {std::move(standby.engine), std::string(MessageOf(warmed))};
+    if (!warmed.ok())
+      first = {.engine = std::move(standby.engine), .why = std::string(MessageOf(warmed))};
     warmed = Warm(standby.engine ? *standby.engine : *first.engine);
   }
   INKLING_RETURN_IF_ERROR(warmed);
@@ -46,14 +47,14 @@ absl::StatusOr<std::shared_ptr<const ServedModel>> ModelLoader::Load(
 
   auto served = std::make_shared<ServedModel>();
   served->id = {name, model.version, model.checksum};
-  served->classifier = IsClassifier(model.answering_network());
+  served->classifier = IsClassifier(model.first_network());
   if (standby.engine) served->standby = RouteTo(std::move(standby.engine), name, false, on_fault);
   served->first_choice =
       RouteTo(std::move(first.engine), name, served->standby != nullptr, on_fault);
   return served;
 }
 
-std::unique_ptr<Route> ModelLoader::RouteTo(std::unique_ptr<Engine> engine, const std::string& name,
+std::unique_ptr<Route> ModelLoader::RouteTo(SharedEngine engine, const std::string& name,
                                             bool has_standby,
                                             const std::function<void()>& on_fault) {
   const EngineTraits& traits = engine->traits();

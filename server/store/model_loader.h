@@ -32,8 +32,8 @@ class ModelLoader {
                                                           const std::function<void()>& on_fault);
 
  private:
-  std::unique_ptr<Route> RouteTo(std::unique_ptr<Engine> engine, const std::string& name,
-                                 bool has_standby, const std::function<void()>& on_fault);
+  std::unique_ptr<Route> RouteTo(SharedEngine engine, const std::string& name, bool has_standby,
+                                 const std::function<void()>& on_fault);
 
   EngineOptions options_;
   EngineFactory& factory_;

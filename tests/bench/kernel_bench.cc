@@ -42,7 +42,7 @@ absl::StatusOr<double> Rate(const Flags& flags, cudaStream_t stream,
 absl::Status Measure(const Flags& flags) {
   INKLING_ASSIGN_OR_RETURN(const Model model, LoadModel(flags.model));
   INKLING_ASSIGN_OR_RETURN(const LabelledTiles set, LoadLabelledTiles(flags.images));
-  const auto packed = fused::Pack(model.answering_network(), model.tensors);
+  const auto packed = fused::Pack(model.first_network(), model.tensors);
   if (!packed) return InvalidArgument("the fused kernel does not take this model");
   fused::Kernel kernel;
   INKLING_RETURN_IF_ERROR(CudaStatus(kernel.Prepare(packed->settings), "to load the kernel"));

@@ -30,8 +30,8 @@ Model Shipped() { return Must(LoadModel(SourceFile("models/digits.safetensors"))
 // Tiles, and what the reference makes of them.
 class Judge {
  public:
-  explicit Judge(const Model& model) : width_(model.answering_network().output_width()) {
-    const ReferenceNetwork reference(model.answering_network(), ToDoubles(model.tensors));
+  explicit Judge(const Model& model) : width_(model.first_network().output_width()) {
+    const ReferenceNetwork reference(model.first_network(), ToDoubles(model.tensors));
     for (size_t i = 0; i < kDistinctTiles; ++i)
       outputs_.push_back(reference.Forward(TileAt(tiles_, i)));
   }
@@ -87,13 +87,13 @@ class EngineTest : public testing::TestWithParam<std::string> {
   }
 
   static EngineFactory& Factory() {
-    static auto* const factory = new EngineFactory(3);
+    static auto* const factory = new EngineFactory({.threads = 3});
     return *factory;
   }
 
-  std::unique_ptr<Engine> Make(const Model& model) const {
+  SharedEngine Make(const Model& model) const {
     if (kernels_ == nullptr) return Must(Factory().Make(GetParam(), model)).engine;
-    return MakeCpuEngine(model.answering_network(), model.tensors, *kernels_,
+    return MakeCpuEngine(model.first_network(), model.tensors, *kernels_,
                          std::make_shared<ThreadPool>(3));
   }
 
@@ -102,7 +102,7 @@ class EngineTest : public testing::TestWithParam<std::string> {
   }
 
   void ExpectAgreement(const Model& model, bool fused) const {
-    const std::unique_ptr<Engine> engine = Make(model);
+    const SharedEngine engine = Make(model);
     if (GetParam() == "cuda") {
       EXPECT_EQ(engine->traits().name, fused ? "cuda" : "cublas");
     }
@@ -154,7 +154,7 @@ TEST_P(EngineTest, ValuesTooLargeForFloat16) {
 
 TEST_P(EngineTest, SlicesAtOddAddressesGetTheirOwnRowsAndNoMore) {
   const Model model = Shipped();
-  const std::unique_ptr<Engine> engine = Make(model);
+  const SharedEngine engine = Make(model);
   const Judge judge(model);
   const std::vector<size_t> sizes = {1, 3, 0, 47, 2100, 1, 16};
   std::vector<std::vector<uint8_t>> inputs;
@@ -176,7 +176,7 @@ TEST_P(EngineTest, SlicesAtOddAddressesGetTheirOwnRowsAndNoMore) {
 
 TEST_P(EngineTest, RowsInTheEnginesOwnMemory) {
   const Model model = Shipped();
-  const std::unique_ptr<Engine> engine = Make(model);
+  const SharedEngine engine = Make(model);
   const Judge judge(model);
   for (const auto& [rows, offset] : {std::pair<size_t, size_t>{100, 0}, {100, 1}, {2100, 0}}) {
     const std::shared_ptr<uint8_t> memory = Must(engine->AllocateRows(rows + 1));

@@ -43,7 +43,7 @@ TEST(ModelFileTest, OpensFormat1) {
   EXPECT_EQ(model.networks.size(), 2);
   EXPECT_TRUE(model.networks.at("tied").layers.back().transposed);
   // NumPy computed these when the file was made.
-  const ReferenceNetwork reference(model.answering_network(), ToDoubles(model.tensors));
+  const ReferenceNetwork reference(model.first_network(), ToDoubles(model.tensors));
   std::vector<uint8_t> ramp(kTileBytes);
   for (size_t i = 0; i < ramp.size(); ++i) ramp[i] = i % 251;
   EXPECT_THAT(reference.Forward(ramp),

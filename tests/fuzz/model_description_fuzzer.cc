@@ -35,8 +35,8 @@ bool FitTensors(const Network& network, TensorMap& tensors) {
 }
 
 void Compare(const Model& model) {
-  static EngineFactory factory(1);
-  const Network& network = model.answering_network();
+  static EngineFactory factory({});
+  const Network& network = model.first_network();
   std::vector<uint8_t> rows(2 * network.input.bytes());
   for (size_t i = 0; i < rows.size(); ++i) rows[i] = i * 37 % 251;
   const auto fast = factory.Make("cpu", model).value().engine->Compute(rows).value();
@@ -52,6 +52,7 @@ void Compare(const Model& model) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   inkling::DecodeRule(text).IgnoreError();
+  inkling::DecodeVerdicts(text).IgnoreError();
   const auto networks = inkling::DecodeNetworks(text);
   if (!networks.ok()) return 0;
   for (const auto& [name, network] : *networks) {

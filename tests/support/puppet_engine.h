@@ -14,7 +14,7 @@ using Strings = std::function<absl::Status(size_t rows)>;
 // A stand-in for an accelerator: right answers, but a test pulls the strings.
 class PuppetEngine final : public Engine {
  public:
-  PuppetEngine(std::unique_ptr<Engine> real, Strings strings)
+  PuppetEngine(SharedEngine real, Strings strings)
       : Engine({"puppet", "for tests", real->traits().input_width, real->traits().output_width,
                 /*best_batch=*/64, /*lanes=*/1}),
         real_(std::move(real)),
@@ -30,7 +30,7 @@ class PuppetEngine final : public Engine {
   }
 
  private:
-  std::unique_ptr<Engine> real_;
+  SharedEngine real_;
   Strings strings_;
 };
 
@@ -38,12 +38,12 @@ class PuppetEngine final : public Engine {
 class PuppetFactory final : public EngineFactory {
  public:
   PuppetFactory(int threads, Strings strings)
-      : EngineFactory(threads), strings_(std::move(strings)) {}
+      : EngineFactory({.threads = threads}), strings_(std::move(strings)) {}
 
   absl::StatusOr<Made> Make(std::string_view engine, const Model& model) override {
     INKLING_ASSIGN_OR_RETURN(Made made, EngineFactory::Make(kCpuEngine, model));
     if (engine != kCpuEngine) {
-      made.engine = std::make_unique<PuppetEngine>(std::move(made.engine), strings_);
+      made.engine = std::make_shared<PuppetEngine>(std::move(made.engine), strings_);
     }
     return made;
   }

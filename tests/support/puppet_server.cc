@@ -21,7 +21,7 @@ int main(int argc, char** argv) {
     }
     return exists(folder / "fail") ? inkling::Internal("the device caught fire") : absl::OkStatus();
   };
-  return inkling::RunServer(argc, argv, [&](int threads) {
-    return std::make_unique<inkling::PuppetFactory>(threads, strings);
+  return inkling::RunServer(argc, argv, [&](const inkling::EngineSettings& settings) {
+    return std::make_unique<inkling::PuppetFactory>(settings.threads, strings);
   });
 }

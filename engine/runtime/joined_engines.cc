@@ -1,0 +1,154 @@
+#include "engine/runtime/joined_engines.h"
+
+#include <algorithm>
+
+#include "engine/core/answers.h"
+
+namespace inkling {
+namespace {
+
+// Takes its name and its batching from one of its parts, and works through a batch in pieces, so
+// that the memory for the parts' outputs does not grow with it.
+class JoinedEngine : public Engine {
+ public:
+  absl::Status Run(Batch batch) const final {
+    const size_t rows = RowsOf(batch);
+    std::vector<Slice> pieces;
+    for (size_t first = 0; first < rows; first += traits().best_batch) {
+      pieces.clear();
+      ForEachPiece(batch, first, std::min(traits().best_batch, rows - first),
+                   [&](const Slice& piece, size_t /*row*/) { pieces.push_back(piece); });
+      INKLING_RETURN_IF_ERROR(RunPieces(pieces));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::shared_ptr<uint8_t>> AllocateRows(size_t rows) const final {
+    return lead_->AllocateRows(rows);
+  }
+
+ protected:
+  JoinedEngine(SharedEngine lead, const std::string& more_detail, size_t output_width)
+      : Engine([&] {
+          EngineTraits traits = lead->traits();
+          traits.detail += more_detail;
+          traits.output_width = output_width;
+          return traits;
+        }()),
+        lead_(std::move(lead)) {}
+
+  const Engine& lead() const { return *lead_; }
+
+  virtual absl::Status RunPieces(Batch batch) const = 0;
+
+  // A part's outputs for the rows of a batch, all together.
+  static absl::StatusOr<std::vector<float>> OutputsOf(const Engine& part, Batch batch) {
+    const size_t width = part.traits().output_width;
+    std::vector<float> outputs(RowsOf(batch) * width);
+    std::vector<Slice> slices(batch.begin(), batch.end());
+    float* next = outputs.data();
+    for (Slice& slice : slices) slice.out = std::exchange(next, next + slice.rows * width);
+    INKLING_RETURN_IF_ERROR(part.Run(slices));
+    return outputs;
+  }
+
+  void ForEachRow(Batch batch, auto visit) const {
+    size_t row = 0;
+    for (const Slice& slice : batch) {
+      for (size_t i = 0; i < slice.rows; ++i) {
+        visit(row++, slice.in + i * traits().input_width,
+              std::span(slice.out + i * traits().output_width, traits().output_width));
+      }
+    }
+  }
+
+ private:
+  SharedEngine lead_;
+};
+
+class Committee final : public JoinedEngine {
+ public:
+  explicit Committee(std::vector<SharedEngine> members)
+      : JoinedEngine(members.front(), fmt::format(", a committee of {}", members.size()),
+                     members.front()->traits().output_width),
+        members_(std::move(members)) {}
+
+ private:
+  absl::Status RunPieces(Batch batch) const override {
+    const float share = 1 / static_cast<float>(members_.size());
+    for (const SharedEngine& member : members_) {
+      INKLING_ASSIGN_OR_RETURN(const std::vector<float> outputs, OutputsOf(*member, batch));
+      const bool first = &member == &members_.front();
+      ForEachRow(batch, [&](size_t row, const uint8_t* /*in*/, std::span<float> out) {
+        for (size_t i = 0; i < out.size(); ++i) {
+          out[i] = (first ? 0 : out[i]) + share * outputs[row * out.size() + i];
+        }
+      });
+    }
+    return absl::OkStatus();
+  }
+
+  std::vector<SharedEngine> members_;
+};
+
+class Cascade final : public JoinedEngine {
+ public:
+  Cascade(const SharedEngine& scout, float threshold, SharedEngine expert)
+      : JoinedEngine(scout, "; when unsure, " + expert->traits().detail, kDigitCount),
+        threshold_(threshold),
+        expert_(std::move(expert)) {}
+
+ private:
+  absl::Status RunPieces(Batch batch) const override {
+    INKLING_RETURN_IF_ERROR(lead().Run(batch));
+    std::vector<Slice> unsure;
+    ForEachRow(batch, [&](size_t /*row*/, const uint8_t* in, std::span<float> out) {
+      if (!(std::ranges::max(out) >= threshold_)) unsure.push_back({in, out.data(), 1});
+    });
+    return unsure.empty() ? absl::OkStatus() : expert_->Run(unsure);
+  }
+
+  float threshold_;
+  SharedEngine expert_;
+};
+
+class Judged final : public JoinedEngine {
+ public:
+  Judged(SharedEngine classifier, SharedEngine autoencoder)
+      : JoinedEngine(std::move(classifier), "", kJudgedWidth),
+        autoencoder_(std::move(autoencoder)) {}
+
+ private:
+  absl::Status RunPieces(Batch batch) const override {
+    INKLING_ASSIGN_OR_RETURN(const std::vector<float> probabilities, OutputsOf(lead(), batch));
+    std::vector<float> reconstructions;
+    if (autoencoder_) {
+      INKLING_ASSIGN_OR_RETURN(reconstructions, OutputsOf(*autoencoder_, batch));
+    }
+    const size_t width = autoencoder_ ? kTileBytes : 0;
+    ForEachRow(batch, [&](size_t row, const uint8_t* in, std::span<float> out) {
+      std::copy_n(&probabilities[row * kDigitCount], kDigitCount, out.begin());
+      out.back() =
+          Oddness(TileView(in, kTileBytes), std::span(reconstructions).subspan(row * width, width));
+    });
+    return absl::OkStatus();
+  }
+
+  SharedEngine autoencoder_;
+};
+
+}  // namespace
+
+SharedEngine JoinAsCommittee(std::vector<SharedEngine> members) {
+  return members.size() == 1 ? members.front() : std::make_shared<Committee>(std::move(members));
+}
+
+SharedEngine JoinAsCascade(const SharedEngine& scout, float threshold, SharedEngine expert) {
+  return std::make_shared<Cascade>(scout, threshold, std::move(expert));
+}
+
+SharedEngine JoinForVerdicts(SharedEngine classifier, SharedEngine autoencoder) {
+  return std::make_shared<Judged>(std::move(classifier), std::move(autoencoder));
+}
+
+}  // namespace inkling

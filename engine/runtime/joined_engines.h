@@ -1,0 +1,22 @@
+// Engines made of other engines. A model's rule lives here, once, above all the devices.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/core/engine.h"
+
+namespace inkling {
+
+using SharedEngine = std::shared_ptr<const Engine>;
+
+// The mean of the members' outputs.
+SharedEngine JoinAsCommittee(std::vector<SharedEngine> members);
+
+// The scout's probabilities for each row where one reaches the threshold, else the expert's.
+SharedEngine JoinAsCascade(const SharedEngine& scout, float threshold, SharedEngine expert);
+
+// Rows of `kJudgedWidth`: the ten probabilities and the tile's oddness. `autoencoder` may be null.
+SharedEngine JoinForVerdicts(SharedEngine classifier, SharedEngine autoencoder);
+
+}  // namespace inkling

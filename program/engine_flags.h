@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/core/engine_settings.h"
+#include "program/command_line.h"
+
+namespace inkling {
+
+// The flags that the server and the command line share. It also sets their defaults.
+void DeclareEngineSettings(CommandLine& line, EngineSettings& settings);
+
+}  // namespace inkling
