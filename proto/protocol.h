@@ -6,10 +6,12 @@
 namespace inkling {
 
 inline constexpr size_t kMaxMessageBytes = size_t{64} << 20;
+inline constexpr size_t kMaxRequestPictures = 1024;
 
 inline constexpr const char* kRecognizerService = "inkling.v1.RecognizerService";
 inline constexpr const char* kRecognizePath = "/inkling.v1.RecognizerService/Recognize";
 inline constexpr const char* kRecognizeStreamPath = "/inkling.v1.RecognizerService/RecognizeStream";
+inline constexpr const char* kReadPath = "/inkling.v1.RecognizerService/Read";
 inline constexpr const char* kListModelsPath = "/inkling.v1.RecognizerService/ListModels";
 
 }  // namespace inkling
