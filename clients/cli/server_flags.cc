@@ -1,16 +1,36 @@
 #include "clients/cli/server_flags.h"
 
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
 #include "program/address.h"
 #include "program/secrets.h"
 
 namespace inkling {
+namespace {
+
+constexpr size_t kMaxServers = 256;
+
+// The list as the client takes it, with a host in every entry.
+absl::StatusOr<std::string> ParseServers(const std::string& text) {
+  std::vector<std::string> servers = absl::StrSplit(text, ',');
+  if (servers.size() > kMaxServers) {
+    return InvalidArgument("{} servers are more than the limit of {}", servers.size(), kMaxServers);
+  }
+  for (std::string& server : servers) {
+    INKLING_ASSIGN_OR_RETURN(const Address address, ParseAddress(server));
+    server = address.ToString();
+  }
+  return absl::StrJoin(servers, ",");
+}
+
+}  // namespace
 
 Flag ServerFlags::Declare(CommandLine& line, const std::string& help) {
   using namespace std::chrono_literals;
   const Flag server =
-      line.Text("--server", address, "HOST:PORT", help).Check([](const std::string& text) {
-        return ParseAddress(text).status();
-      });
+      line.Text("--server", address, "HOST:PORT,...", help + "; several share the calls")
+          .Check([](const std::string& text) { return ParseServers(text).status(); });
   const Flag cert = line.Text("--tls-cert", tls_cert, "FILE", "Our certificate, for mutual TLS");
   for (const Flag flag : {
            cert.Needs(line.Text("--tls-key", tls_key, "FILE", "Its private key").Needs(cert)),
@@ -25,8 +45,8 @@ Flag ServerFlags::Declare(CommandLine& line, const std::string& help) {
 }
 
 absl::StatusOr<ClientOptions> ServerFlags::ToClientOptions() const {
-  INKLING_ASSIGN_OR_RETURN(const Address parsed, ParseAddress(address));
-  ClientOptions options{.address = parsed.ToString(), .tls = tls, .timeout = timeout};
+  INKLING_ASSIGN_OR_RETURN(const std::string servers, ParseServers(address));
+  ClientOptions options{.address = servers, .tls = tls, .timeout = timeout};
   if (!tls_ca.empty()) {
     INKLING_ASSIGN_OR_RETURN(options.authorities, ReadCertificates(tls_ca));
   }

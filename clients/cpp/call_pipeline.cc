@@ -1,6 +1,9 @@
+#include <grpcpp/alarm.h>
+
 #include <list>
 
 #include "clients/cpp/connection.h"
+#include "clients/cpp/split_request.h"
 #include "engine/base/tile.h"
 #include "proto/protocol.h"
 
@@ -13,7 +16,10 @@ class CallPipeline final : public Pipeline {
       : connection_(std::move(connection)) {}
 
   ~CallPipeline() override {
-    for (Call& call : calls_) call.context.TryCancel();
+    for (Call& call : calls_) {
+      if (call.pause) call.pause->Cancel();
+      call.context->TryCancel();
+    }
   }
 
   void Send(uint64_t id, std::span<const uint8_t> tiles, const RecognizeOptions& options) override {
@@ -21,40 +27,77 @@ class CallPipeline final : public Pipeline {
     call.place = calls_.begin();
     call.id = id;
     call.expected = {tiles.size() / kTileBytes, options.with_probabilities};
-    connection_->Authorize(call.context);
-    connection_->SetDeadline(call.context);
     Fill(request_, tiles, options);
-    call.reader = stub_.PrepareUnaryCall(&call.context, path_, request_, queue_.get());
-    call.reader->StartCall();
-    call.reader->Finish(&call.reply, &call.status, &call);
+    const grpc::Slice bytes(request_.ByteSizeLong());
+    request_.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(bytes.begin()));
+    call.request = grpc::ByteBuffer(&bytes, 1);
+    Try(call);
   }
 
   std::optional<Reply> Receive(Time until) override {
-    const std::optional<Queue::Event> event = calls_.empty() ? std::nullopt : queue_.Next(until);
-    if (!event) return std::nullopt;
-    const Call& call = *static_cast<Call*>(event->tag);
-    Reply reply{call.id, call.status.ok() ? FromProto(call.reply, call.expected)
-                                          : connection_->StatusOf(call.status)};
-    calls_.erase(call.place);
-    return reply;
+    while (!calls_.empty()) {
+      const std::optional<Queue::Event> event = queue_.Next(until);
+      if (!event) break;
+      Call& call = *static_cast<Call*>(event->tag);
+      if (call.pause) {
+        Try(call);
+      } else if (const absl::Status status = connection_->StatusOf(call.status);
+                 !TryAgain(call, status)) {
+        Reply reply{call.id, status.ok() ? FromProto(call.reply, call.expected) : status};
+        calls_.erase(call.place);
+        return reply;
+      }
+    }
+    return std::nullopt;
   }
 
   size_t in_flight() const override { return calls_.size(); }
 
  private:
+  // Its address is the tag of its one pending event: the end of a try, or of a pause.
   struct Call {
     std::list<Call>::iterator place;
     uint64_t id = 0;
     Expected expected{};
-    grpc::ClientContext context;
+    grpc::ByteBuffer request;  // Every try shares its bytes.
+    int attempt = 0;
+    std::optional<size_t> replica;
+    std::optional<grpc::Alarm> pause;
+    std::optional<grpc::ClientContext> context;
     std::unique_ptr<grpc::ClientAsyncResponseReader<v1::RecognizeResponse>> reader;
     v1::RecognizeResponse reply;
     grpc::Status status;
   };
 
+  void Try(Call& call) {
+    ++call.attempt;
+    call.pause.reset();
+    call.reader.reset();  // It lives in the memory of the last try's context.
+    grpc::ClientContext& context = call.context.emplace();
+    connection_->Authorize(context);
+    connection_->SetDeadline(context);
+    call.replica = connection_->replicas().Pick(/*avoided=*/call.replica);
+    grpc::TemplatedGenericStub<grpc::ByteBuffer, v1::RecognizeResponse> stub(
+        connection_->replicas()[*call.replica]);
+    call.reader = stub.PrepareUnaryCall(&context, path_, call.request, queue_.get());
+    call.reader->StartCall();
+    call.reader->Finish(&call.reply, &call.status, &call);
+  }
+
+  // The second try starts at once, since another replica is most likely well.
+  bool TryAgain(Call& call, const absl::Status& status) {
+    if (!absl::IsUnavailable(status)) return false;
+    const auto pause = PauseBeforeRetry(status, call.attempt, connection_->options().attempts);
+    if (!pause) return false;
+    if (call.attempt == 1) {
+      Try(call);
+    } else {
+      call.pause.emplace().Set(queue_.get(), ToTimespec(Clock::now() + *pause), &call);
+    }
+    return true;
+  }
+
   std::shared_ptr<Connection> connection_;
-  grpc::TemplatedGenericStub<v1::RecognizeRequest, v1::RecognizeResponse> stub_ =
-      connection_->Stub<v1::RecognizeRequest, v1::RecognizeResponse>();
   std::string path_ = kRecognizePath;
   v1::RecognizeRequest request_;  // Kept for its memory.
   std::list<Call> calls_;

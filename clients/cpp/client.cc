@@ -54,13 +54,18 @@ absl::StatusOr<Recognition> Client::Recognize(std::span<const uint8_t> tiles,
     absl::StatusOr<Recognition> result = RecognizeInParts(
         *OpenCalls(), tiles, options, message_tiles, connection_->options().attempts);
     if (restarts == kMaxRestarts) return result;
-    if (absl::IsAborted(result.status())) continue;
-    if (!absl::IsInvalidArgument(result.status())) return result;
+    const bool mixed = absl::IsAborted(result.status());
+    if (!mixed && !absl::IsInvalidArgument(result.status())) return result;
 
-    // The server may have a queue that is smaller than our messages.
     const size_t limit = ListModels().value_or(ModelList{}).max_request_tiles;
-    if (limit == 0 || limit >= message_tiles) return result;
-    message_tiles = limit;
+    if (mixed) {
+      // Replicas differ for as long as a roll-out lasts, but one message has one version.
+      if (count <= limit) message_tiles = count;
+    } else if (limit > 0 && limit < message_tiles) {
+      message_tiles = limit;  // The server's queue is smaller than our messages.
+    } else {
+      return result;
+    }
   }
 }
 

@@ -15,6 +15,8 @@
 namespace inkling {
 
 struct ClientOptions {
+  // HOST:PORT, or several with commas between them. Calls go in turn to those that are connected,
+  // and likewise to the addresses of a name that has several.
   std::string address = "127.0.0.1:8001";
 
   // Any of the first three turns TLS on. Certificates and keys are PEM text, not paths.
@@ -32,22 +34,26 @@ struct ClientOptions {
 
 class Connection;
 
-// One connection, made on first use and again when it breaks. Copies share it. Thread-safe.
+// One connection to each replica, made on first use and again when it breaks. Copies share it.
+// Thread-safe.
 class Client {
  public:
   explicit Client(ClientOptions options);
 
   // Reads any number of tiles, in as many messages as they need. All the answers come from one
   // version of the model: if the server swaps it midway the call starts again, three times at most.
+  // Replicas with different versions have the same effect, unless one message can hold the tiles.
   absl::StatusOr<Recognition> Recognize(std::span<const uint8_t> tiles,
                                         const RecognizeOptions& options = {}) const;
 
   absl::StatusOr<ModelList> ListModels() const;
 
-  // One call for each request. Replies come in any order.
+  // One call for each request. Replies come in any order. A request that finds its replica
+  // unavailable goes to another at once, and then again after pauses, up to `attempts`.
   std::unique_ptr<Pipeline> OpenCalls() const;
-  // All requests on one stream, which is cheaper for small ones. Replies keep their order. If the
-  // stream breaks, those in flight fail, and the next request opens another.
+  // All requests on one stream, which is cheaper for small ones. Replies keep their order. A
+  // stream stays with one replica. If it breaks, those in flight fail, and the next request opens
+  // another.
   std::unique_ptr<Pipeline> OpenStream() const;
 
  private:

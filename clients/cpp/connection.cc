@@ -1,35 +1,11 @@
 #include "clients/cpp/connection.h"
 
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
-
 #include <algorithm>
 
 #include "engine/base/text.h"
 #include "engine/base/tile.h"
-#include "proto/protocol.h"
 
 namespace inkling {
-namespace {
-
-std::shared_ptr<grpc::Channel> OpenChannel(const ClientOptions& options) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // Or all clients share one socket.
-  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
-  arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
-  const auto is_prefix = [&](const char* host) { return options.address.starts_with(host); };
-  if (std::ranges::any_of(std::array{"127.", "localhost:", "[::1]:"}, is_prefix)) {
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // A proxy's loopback is not ours.
-  }
-  const bool tls = options.tls || !options.authorities.empty() || !options.certificates.empty();
-  return grpc::CreateCustomChannel(
-      options.address,
-      tls ? grpc::SslCredentials({options.authorities, options.key, options.certificates})
-          : grpc::InsecureChannelCredentials(),
-      arguments);
-}
 
 gpr_timespec ToTimespec(Time time) {
   if (time == kNever) return gpr_inf_future(GPR_CLOCK_MONOTONIC);
@@ -39,10 +15,7 @@ gpr_timespec ToTimespec(Time time) {
                       gpr_time_from_nanos((time - now).count(), GPR_TIMESPAN));
 }
 
-}  // namespace
-
-Connection::Connection(ClientOptions options)
-    : options_(std::move(options)), channel_(OpenChannel(options_)) {}
+Connection::Connection(ClientOptions options) : options_(std::move(options)), replicas_(options_) {}
 
 void Connection::Authorize(grpc::ClientContext& context) const {
   if (options_.token.empty()) return;

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "clients/cpp/client.h"
+#include "clients/cpp/replicas.h"
 #include "inkling/v1/recognizer.pb.h"
 
 namespace inkling {
@@ -17,10 +18,12 @@ class Connection {
   explicit Connection(ClientOptions options);
 
   const ClientOptions& options() const { return options_; }
+  const Replicas& replicas() const { return replicas_; }
 
+  // For one call, to the replica whose turn it is.
   template <typename Request, typename Response>
   grpc::TemplatedGenericStub<Request, Response> Stub() const {
-    return grpc::TemplatedGenericStub<Request, Response>(channel_);
+    return grpc::TemplatedGenericStub<Request, Response>(replicas_[replicas_.Pick()]);
   }
 
   void Authorize(grpc::ClientContext& context) const;
@@ -31,8 +34,10 @@ class Connection {
 
  private:
   ClientOptions options_;
-  std::shared_ptr<grpc::Channel> channel_;
+  Replicas replicas_;
 };
+
+gpr_timespec ToTimespec(Time time);
 
 // A completion queue that is shut down and emptied when it goes.
 class Queue {

@@ -17,8 +17,9 @@ struct RecognizeOptions {
   bool with_probabilities = false;
 };
 
-// Keeps many requests in flight from one thread. It neither splits nor retries them, and sets no
-// limit on their number. Not thread-safe. Destroying it cancels the requests that are left.
+// Keeps many requests in flight from one thread. It does not split them, reports a full server at
+// once, and sets no limit on their number. Not thread-safe. Destroying it cancels the requests that
+// are left.
 class Pipeline {
  public:
   struct Reply {

@@ -64,6 +64,8 @@ absl::StatusOr<Recognition> RecognizeInParts(Pipeline& pipeline, std::span<const
       CopyAt(result->answers, part * message_tiles, answers);
       continue;
     }
+    // The pipeline has already tried an unavailable server as often as it may.
+    if (absl::IsUnavailable(result.status())) return result.status();
     const auto pause = PauseBeforeRetry(result.status(), ++failures[part], attempts);
     if (!pause) return result.status();
     if (pipeline.in_flight() == 0) std::this_thread::sleep_for(*pause);

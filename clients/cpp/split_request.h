@@ -11,7 +11,8 @@ namespace inkling {
 std::optional<Duration> PauseBeforeRetry(const absl::Status& status, int attempt, int attempts);
 
 // Sends whole tiles as messages of at most `message_tiles`, a few at a time, and joins the
-// answers. ABORTED means that they came from different weights.
+// answers. What a full server refuses is sent again. ABORTED means that they came from different
+// weights.
 absl::StatusOr<Recognition> RecognizeInParts(Pipeline& pipeline, std::span<const uint8_t> tiles,
                                              const RecognizeOptions& options, size_t message_tiles,
                                              int attempts);

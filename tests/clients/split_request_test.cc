@@ -78,6 +78,13 @@ TEST_F(SplitRequestTest, NeverRepeatsABadRequest) {
   EXPECT_EQ(pipeline_.sent, 1);
 }
 
+TEST_F(SplitRequestTest, LeavesAnUnavailableServerToThePipeline) {
+  pipeline_.failures = 1;
+  pipeline_.failure = Unavailable("gone");
+  EXPECT_THAT(Run(100), FailsWith("gone"));
+  EXPECT_EQ(pipeline_.sent, 1);
+}
+
 TEST_F(SplitRequestTest, NeverMixesVersions) {
   pipeline_.swaps_at = 5;
   EXPECT_THAT(Run(3), FailsWith(absl::StatusCode::kAborted, "changed"));
