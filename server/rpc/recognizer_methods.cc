@@ -14,7 +14,7 @@ TileRequest FromProto(const v1::RecognizeRequest& request) {
 }
 
 void ToProto(Recognition recognition, v1::RecognizeResponse& reply) {
-  const auto& [digits, confidences, probabilities] = recognition.answers;
+  const auto& [digits, confidences, probabilities, verdicts] = recognition.answers;
   reply.mutable_digits()->Add(digits.begin(), digits.end());
   reply.mutable_confidences()->Add(confidences.begin(), confidences.end());
   reply.mutable_probabilities()->Add(probabilities.begin(), probabilities.end());
