@@ -18,5 +18,6 @@ Command AddBench(CommandLine& program);
 Command AddInspect(CommandLine& program);
 Command AddExport(CommandLine& program);
 Command AddModels(CommandLine& program);
+Command AddDevices(CommandLine& program);
 
 }  // namespace inkling

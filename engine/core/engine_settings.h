@@ -1,10 +1,27 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
+#include <string>
+#include <vector>
+
 namespace inkling {
+
+inline constexpr std::array kSigmoidNames = {"exact", "taylor", "table", "cubic", "differential"};
+
+// What is empty is left to the engine, which chooses by the kind of device.
+struct OpenClSettings {
+  std::string device;         // A number, a type, or a part of a name.
+  std::string binary;         // The path of precompiled kernels.
+  std::vector<size_t> shape;  // C, M, N and the SIMD width.
+  std::string sigmoid;
+  std::string storage = "half";  // Or "float".
+};
 
 // What the engines of one process have in common.
 struct EngineSettings {
   int threads = 1;  // The size of the CPU's pool.
+  OpenClSettings opencl;
 };
 
 }  // namespace inkling

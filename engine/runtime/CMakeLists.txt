@@ -1,7 +1,7 @@
 inkling_library(runtime
-  SOURCES engine_factory.cc joined_engines.cc shipped_models.cc
+  SOURCES devices.cc engine_factory.cc joined_engines.cc shipped_models.cc
   PUBLIC inkling::core inkling::model
-  PRIVATE inkling::cpu inkling::reference)
+  PRIVATE inkling::cpu inkling::opencl inkling::reference)
 set_source_files_properties(shipped_models.cc PROPERTIES
   COMPILE_DEFINITIONS INKLING_SOURCE_MODELS="${PROJECT_SOURCE_DIR}/models")
 if(INKLING_HAVE_CUDA)

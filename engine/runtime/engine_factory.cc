@@ -2,6 +2,7 @@
 
 #include "engine/base/text.h"
 #include "engine/cpu/cpu_engine.h"
+#include "engine/opencl/opencl_engine.h"
 #include "engine/reference/reference_engine.h"
 
 #ifdef INKLING_HAVE_CUDA
@@ -17,7 +18,8 @@ bool IsGpuEngine(std::string_view engine) { return engine == "cuda" || engine ==
 }  // namespace
 
 const std::vector<std::string>& EngineNames() {
-  static const std::vector<std::string> names = {"auto", "cuda", "cublas", "cpu", "reference"};
+  static const std::vector<std::string> names = {"auto", "cuda",   "cublas",
+                                                 "cpu",  "opencl", "reference"};
   return names;
 }
 
@@ -27,6 +29,7 @@ absl::Status EngineFactory::Check(std::string_view engine) {
   if (engine == kAutoEngine || engine == kCpuEngine) {
     return WithContext(context, ChooseKernels().status());
   }
+  if (engine == kOpenClEngine) return WithContext(context, OpenOpenCl().status());
   if (!IsGpuEngine(engine)) return InvalidArgument("there is no engine {}", Quoted(engine));
   INKLING_ASSIGN_OR_RETURN(const std::shared_ptr<Gpu> gpu, WithContext(context, OpenGpu()));
 #ifdef INKLING_HAVE_CUDA
@@ -91,6 +94,10 @@ absl::StatusOr<SharedEngine> EngineFactory::MakeOne(std::string_view engine, con
     return (engine == "cuda" ? MakeCudaEngine : MakeCublasEngine)(network, tensors, gpu);
 #endif
   }
+  if (engine == kOpenClEngine) {
+    INKLING_ASSIGN_OR_RETURN(const std::shared_ptr<opencl::Device> device, OpenOpenCl());
+    return opencl::MakeEngine(network, tensors, device);
+  }
   if (engine == "reference") return MakeReferenceEngine(network, tensors, OpenPool());
   INKLING_ASSIGN_OR_RETURN(const Kernels* kernels, ChooseKernels());
   return MakeCpuEngine(network, tensors, *kernels, OpenPool());
@@ -104,6 +111,12 @@ absl::StatusOr<std::shared_ptr<Gpu>> EngineFactory::OpenGpu() {
   gpu_ = Unavailable("this build was made without the CUDA toolkit");
 #endif
   return *gpu_;
+}
+
+absl::StatusOr<std::shared_ptr<opencl::Device>> EngineFactory::OpenOpenCl() {
+  const std::lock_guard lock(mutex_);
+  if (!opencl_) opencl_ = opencl::OpenDevice(settings_.opencl);
+  return *opencl_;
 }
 
 std::shared_ptr<ThreadPool> EngineFactory::OpenPool() {

@@ -15,6 +15,9 @@
 namespace inkling {
 
 class Gpu;
+namespace opencl {
+class Device;
+}  // namespace opencl
 
 inline constexpr std::string_view kAutoEngine = "auto";
 inline constexpr std::string_view kCpuEngine = "cpu";
@@ -50,12 +53,14 @@ class EngineFactory {
   absl::StatusOr<SharedEngine> MakeOne(std::string_view engine, const Network& network,
                                        const TensorMap& tensors);
   absl::StatusOr<std::shared_ptr<Gpu>> OpenGpu();
+  absl::StatusOr<std::shared_ptr<opencl::Device>> OpenOpenCl();
   std::shared_ptr<ThreadPool> OpenPool();
 
   EngineSettings settings_;
   std::mutex mutex_;
   std::shared_ptr<ThreadPool> pool_;
   std::optional<absl::StatusOr<std::shared_ptr<Gpu>>> gpu_;
+  std::optional<absl::StatusOr<std::shared_ptr<opencl::Device>>> opencl_;
 };
 
 }  // namespace inkling

@@ -13,6 +13,7 @@
 #include "engine/reference/reference_network.h"
 #include "engine/runtime/engine_factory.h"
 #include "engine/train/recipe.h"
+#include "tests/opencl/dense_twin.h"
 #include "tests/support/files.h"
 #include "tests/support/matchers.h"
 #include "tests/support/networks.h"
@@ -81,24 +82,30 @@ class EngineTest : public testing::TestWithParam<std::string> {
       if (found == SupportedKernels().end()) GTEST_SKIP() << "this CPU lacks the instructions";
       kernels_ = *found;
     } else if (const absl::Status status = Factory().Check(GetParam()); !status.ok()) {
-      ASSERT_EQ(std::getenv("INKLING_TEST_GPU"), nullptr) << status;
+      ASSERT_EQ(std::getenv(IsOpenCl() ? "INKLING_TEST_OPENCL" : "INKLING_TEST_GPU"), nullptr)
+          << status;
       GTEST_SKIP() << status;
     }
   }
 
+  static bool IsOpenCl() { return GetParam() == kOpenClEngine; }
+
   static EngineFactory& Factory() {
-    static auto* const factory = new EngineFactory({.threads = 3});
+    const char* const device = std::getenv("INKLING_TEST_OPENCL");
+    static auto* const factory =
+        new EngineFactory({.threads = 3, .opencl = {.device = device == nullptr ? "" : device}});
     return *factory;
   }
 
   SharedEngine Make(const Model& model) const {
+    if (IsOpenCl()) return Must(Factory().Make(GetParam(), DenseTwin(model))).engine;
     if (kernels_ == nullptr) return Must(Factory().Make(GetParam(), model)).engine;
     return MakeCpuEngine(model.first_network(), model.tensors, *kernels_,
                          std::make_shared<ThreadPool>(3));
   }
 
   static double Tolerance(const Engine& engine) {
-    return engine.traits().name == "cuda" ? 1e-2 : 1e-4;
+    return engine.traits().name == "cuda" || IsOpenCl() ? 1e-2 : 1e-4;
   }
 
   void ExpectAgreement(const Model& model, bool fused) const {
@@ -223,7 +230,7 @@ TEST_P(EngineTest, ReadsMnist) {
 
 INSTANTIATE_TEST_SUITE_P(All, EngineTest,
                          testing::Values("reference", "cpu_avx512", "cpu_avx2", "cpu_sse4",
-                                         "cpu_portable", "cublas", "cuda"),
+                                         "cpu_portable", "cublas", "cuda", "opencl"),
                          [](const auto& engine) { return engine.param; });
 
 TEST(AnswersTest, NamesTheLikeliestDigit) {

@@ -1,0 +1,71 @@
+#include "engine/runtime/devices.h"
+
+#include <unistd.h>
+
+#include <fstream>
+
+#include "engine/base/cpu_limit.h"
+#include "engine/cpu/kernels.h"
+#include "engine/opencl/discovery.h"
+#include "engine/runtime/engine_factory.h"
+
+#ifdef INKLING_HAVE_CUDA
+#include "engine/cuda/resources.h"
+#endif
+
+namespace inkling {
+namespace {
+
+using Entries = absl::StatusOr<std::vector<DeviceEntry>>;
+
+std::string CpuName() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    const size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
+}
+
+Entries CpuDevices() {
+  INKLING_ASSIGN_OR_RETURN(const Kernels* kernels, ChooseKernels());
+  const auto memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return std::vector<DeviceEntry>{
+      {"cpu", CpuName(), UsableCpus(), memory, std::string(kernels->name)}};
+}
+
+Entries CudaDevices() {
+  INKLING_RETURN_IF_ERROR(EngineFactory({}).Check("cuda"));
+  std::vector<DeviceEntry> entries;
+#ifdef INKLING_HAVE_CUDA
+  int count = 0;
+  INKLING_RETURN_IF_ERROR(CudaStatus(cudaGetDeviceCount(&count), "to be counted"));
+  for (int i = 0; i < count; ++i) {
+    cudaDeviceProp gpu{};
+    INKLING_RETURN_IF_ERROR(CudaStatus(cudaGetDeviceProperties(&gpu, i), "to describe itself"));
+    entries.push_back({"gpu", gpu.name, gpu.multiProcessorCount, gpu.totalGlobalMem,
+                       fmt::format("compute capability {}.{}", gpu.major, gpu.minor)});
+  }
+#endif
+  return entries;
+}
+
+Entries OpenClDevices() {
+  INKLING_ASSIGN_OR_RETURN(const std::vector<opencl::DeviceInfo> devices, opencl::ListDevices());
+  std::vector<DeviceEntry> entries;
+  for (const opencl::DeviceInfo& device : devices) {
+    INKLING_ASSIGN_OR_RETURN(const opencl::Design design, opencl::DesignFor(device.target));
+    entries.push_back({device.type, device.name, device.compute_units, device.memory_bytes,
+                       fmt::format("{}: {}", device.platform, Describe(design))});
+  }
+  return entries;
+}
+
+}  // namespace
+
+Entries DevicesOf(std::string_view engine) {
+  if (engine == kCpuEngine) return CpuDevices();
+  return engine == kOpenClEngine ? OpenClDevices() : CudaDevices();
+}
+
+}  // namespace inkling
