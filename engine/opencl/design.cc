@@ -9,7 +9,6 @@ namespace inkling::opencl {
 namespace {
 
 constexpr size_t kMaxSize = 64;        // Of C, M, N and the SIMD width.
-constexpr size_t kMaxVector = 16;      // OpenCL's widest type.
 constexpr size_t kMaxTeamRows = 128;   // The weight rows, or the images, of one work-group.
 constexpr size_t kMaxItemSums = 1024;  // Compilers take minutes to unroll more.
 
@@ -24,7 +23,7 @@ Design DefaultsOf(Target target) {
       design.m = design.n = 8;
       design.simd = 4;
       design.team = 16;
-      design.fetch_ahead = true;
+      design.gpu = true;
       break;
     case Target::kWideCpu:  // The partial sums fill half of the vector registers.
       design.team = 4;

@@ -22,6 +22,8 @@ enum class Sigmoid : uint8_t { kExact, kTaylor, kTable, kCubic, kDifferential };
 // The kinds of device that want different parameters.
 enum class Target : uint8_t { kFpga, kFpgaEmulator, kGpu, kWideCpu, kNarrowCpu };
 
+inline constexpr size_t kMaxVector = 16;  // OpenCL's widest type.
+
 // The pipeline keeps this many terms of each image in on-chip RAM.
 inline constexpr size_t kOnChipTerms = 2048;
 
@@ -33,7 +35,7 @@ struct Design {
   size_t n = 16;               // ...meet so many images for each fetch,
   size_t simd = 16;            // and so many of those at once.
   size_t team = 1;             // A work-group of the portable form has team x team work-items.
-  bool fetch_ahead = false;    // The portable form fetches a group while it multiplies the last.
+  bool gpu = false;            // The portable form is arranged for work-items that run in lockstep.
   bool deep_channels = false;  // For kernels that are threads, and take turns on a CPU.
   bool interleaved = true;
   bool half = true;  // The storage of weights and of the values between layers. Sums are float32.

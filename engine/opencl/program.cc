@@ -11,8 +11,9 @@ namespace {
 
 constexpr size_t kMaxLogBytes = 3000;
 
+// Without warnings, which some drivers count aloud on standard error.
 absl::Status Build(const cl::Program& program, const cl::Device& device) {
-  absl::Status status = ClStatus(program.build({device}), "to build the kernels");
+  absl::Status status = ClStatus(program.build({device}, "-w"), "to build the kernels");
   if (status.ok()) return status;
   std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device);
   absl::StripAsciiWhitespace(&log);

@@ -21,10 +21,10 @@ std::string MacrosOf(const Design& design) {
   define("M", design.m);
   define("N", design.n);
   define("SIMD", design.simd);
-  define("LANES", pipeline ? 1 : design.simd);  // A pipeline's lanes are unrolled loops.
+  define("LANES", pipeline ? 1 : design.simd);  // Of the storage and the sigmoid.
+  define("PART_LANES", std::min(design.simd, kMaxVector));
   define("TEAM", design.team);
-  define("FETCH_AHEAD", design.fetch_ahead);
-  define("TERMS_UNROLLED", design.fetch_ahead && design.simd > 1 ? 8 : 1);
+  define("GPU", design.gpu);
   define("DEEP_CHANNELS", design.deep_channels);
   define("INTERLEAVED", design.interleaved);
   define("HALF", design.half);

@@ -35,19 +35,22 @@ Entries CpuDevices() {
 }
 
 Entries CudaDevices() {
-  INKLING_RETURN_IF_ERROR(EngineFactory({}).Check("cuda"));
-  std::vector<DeviceEntry> entries;
 #ifdef INKLING_HAVE_CUDA
   int count = 0;
-  INKLING_RETURN_IF_ERROR(CudaStatus(cudaGetDeviceCount(&count), "to be counted"));
+  if (cudaGetDeviceCount(&count) != cudaSuccess) {
+    return Unavailable("there is no NVIDIA GPU with a working driver");
+  }
+  std::vector<DeviceEntry> entries;
   for (int i = 0; i < count; ++i) {
     cudaDeviceProp gpu{};
     INKLING_RETURN_IF_ERROR(CudaStatus(cudaGetDeviceProperties(&gpu, i), "to describe itself"));
     entries.push_back({"gpu", gpu.name, gpu.multiProcessorCount, gpu.totalGlobalMem,
                        fmt::format("compute capability {}.{}", gpu.major, gpu.minor)});
   }
-#endif
   return entries;
+#else
+  return Unavailable("this build was made without the CUDA toolkit");
+#endif
 }
 
 Entries OpenClDevices() {

@@ -8,60 +8,75 @@ typedef constant uint* Table;
 typedef const global uint* restrict Table;
 #endif
 
-// Each `LookUp` takes an x from 0 to just below SATURATION.
-#if SIGMOID_TABLE
-float LookUp(float x, Table table) {
-  const uint step = min((uint)(x * TABLE_STEPS_PER_UNIT), TABLE_STEPS - 1u);
-  const uint sample = table[step / 2] >> (step % 2 * 16) & 0xffff;
-  return 0.5f + sample * 0x1p-17f;
+typedef WIDE(uint) Words;
+
+#define WHOLE(x) WIDE(convert_uint)(x)
+#define REAL(words) WIDE(convert_float)(words)
+
+Words Gather(Table table, Words index) {
+  union {
+    Words all;
+    uint lane[LANES];
+  } words = {index};
+#pragma unroll
+  for (int i = 0; i < LANES; ++i) words.lane[i] = table[words.lane[i]];
+  return words.all;
+}
+
+// `UpperHalf` takes an x from 0 to just below SATURATION.
+#if SIGMOID_TAYLOR
+Vector UpperHalf(Vector x, Table table) {
+  Vector power = 1.0f;  // Of e, by Horner's rule.
+#pragma unroll
+  for (int order = TAYLOR_ORDER; order > 0; --order) power = 1.0f + power * x * (1.0f / order);
+  return power / (1.0f + power);
+}
+#elif SIGMOID_TABLE
+Vector UpperHalf(Vector x, Table table) {
+  const Words step = min(WHOLE(x * TABLE_STEPS_PER_UNIT), TABLE_STEPS - 1u);
+  return 0.5f + REAL(Gather(table, step / 2u) >> step % 2u * 16u & 0xffffu) * 0x1p-17f;
 }
 #elif SIGMOID_CUBIC
-float LookUp(float x, Table table) {
-  const uint whole = (uint)x;
-  const uint piece = min(whole, (whole + NARROW_PIECES) / 2);
-  const float4 c = as_float4(vload4(piece, table));
-  return ((c.s3 * x + c.s2) * x + c.s1) * x + c.s0;
+Vector UpperHalf(Vector x, Table table) {
+  const Words piece = min(WHOLE(x), (WHOLE(x) + NARROW_PIECES) / 2u);
+  Vector y = 0.0f;
+#pragma unroll
+  for (uint i = 1; i <= 4; ++i) y = y * x + WIDE(as_float)(Gather(table, 4u * piece + (4u - i)));
+  return y;
 }
 #elif SIGMOID_DIFFERENTIAL
-// Counts the thresholds that x has passed: five reads of 64 bits, comparisons, and no product but
-// the last.
-float LookUp(float x, Table table) {
-  const int position = (int)(x * POSITIONS_PER_UNIT);
-  int node = 0;
-  int base = 0;
+// Counts the thresholds that x has passed, with five reads of 64 bits and 24 comparisons.
+Vector UpperHalf(Vector x, Table table) {
+  const Words position = WHOLE(x * POSITIONS_PER_UNIT);
+  Words node = 0u;
+  Words base = 0u;
 #pragma unroll
-  for (int level = 0; level < TREE_LEVELS; ++level) {
-    const int4 bases = convert_int4(as_ushort4(vload2(node, table)));
-    const int4 passed = position >= bases;  // -1 for true.
-    const int4 below = bases & passed;
-    base = max(base, max(max(below.s0, below.s1), max(below.s2, below.s3)));
-    node = 5 * node + 1 - (passed.s0 + passed.s1 + passed.s2 + passed.s3);
+  for (uint level = 0; level < TREE_LEVELS; ++level) {
+    const Words bases[2] = {Gather(table, 2u * node), Gather(table, 2u * node + 1u)};
+    node = 5u * node + 1u;
+#pragma unroll
+    for (uint i = 0; i < 4; ++i) {
+      const Words threshold = bases[i / 2] >> i % 2 * 16 & 0xffffu;
+      base = position >= threshold ? threshold : base;
+      node = position >= threshold ? node + 1u : node;
+    }
   }
-  const int8 codes = convert_int8(as_uchar8(vload2(node, table)));
-  const int8 passed = position - base >= (codes & 63) << (codes >> 6) * BITS_PER_EXPONENT;
-  const int4 pairs = passed.lo + passed.hi;
-  const int sample = 8 * (node - TREE_NODES) - (pairs.s0 + pairs.s1 + pairs.s2 + pairs.s3);
-  return 0.5f + sample * (0.5f / SAMPLES);
+
+  const Words offsets[2] = {Gather(table, 2u * node), Gather(table, 2u * node + 1u)};
+  Words sample = 8u * (node - TREE_NODES);
+#pragma unroll
+  for (uint i = 0; i < 8; ++i) {
+    const Words code = offsets[i / 4] >> i % 4 * 8 & 0xffu;
+    const Words threshold = base + ((code & 63u) << (code >> 6) * BITS_PER_EXPONENT);
+    sample = position >= threshold ? sample + 1u : sample;
+  }
+  return 0.5f + REAL(sample) * (0.5f / SAMPLES);
 }
 #endif
 
 #if SIGMOID_EXACT
 Vector Sigmoid(Vector x, Table table) { return 1.0f / (1.0f + exp(-x)); }
 #else
-Vector UpperHalf(Vector x, Table table) {
-#if SIGMOID_TAYLOR
-  Vector power = 1.0f;  // Of e, by Horner's rule.
-#pragma unroll
-  for (int order = TAYLOR_ORDER; order > 0; --order) power = 1.0f + power * x * (1.0f / order);
-  return power / (1.0f + power);
-#else
-  Lanes lanes = {x};
-#pragma unroll
-  for (int i = 0; i < LANES; ++i) lanes.lane[i] = LookUp(lanes.lane[i], table);
-  return lanes.all;
-#endif
-}
-
 Vector Sigmoid(Vector x, Table table) {
   const Vector size = fabs(x);
   const Vector inside = UpperHalf(size < SATURATION ? size : (Vector)0.0f, table);

@@ -14,6 +14,14 @@
 #define STEPS (M * N / SIMD)  // The cycles that `Multiply` spends on a group.
 #define ON_CHIP_BURSTS (ON_CHIP_TERMS * N / C)
 
+// The SIMD lanes come in parts, since OpenCL has no vector of more than 16.
+#define PARTS (SIMD / PART_LANES)
+#if PART_LANES == 1
+typedef float Part;
+#else
+typedef JOIN(float, PART_LANES) Part;
+#endif
+
 // What a reader takes from memory in a cycle: 512 bits, for 32 halves.
 typedef struct __attribute__((aligned(C * sizeof(Stored)))) {
   Stored values[C];
@@ -24,28 +32,29 @@ typedef struct {
   float values[C * M];
 } WeightGroup;
 
-typedef struct {
+typedef union {
   float values[C * N];
+  Part parts[C * N / PART_LANES];
 } InputGroup;
 
-typedef struct {
+typedef union {
   float values[SIMD];
+  Part parts[PARTS];
 } Sums;
+
+#if DEEP_CHANNELS
+// In the emulator a kernel at a full or an empty channel spins until the system takes its CPU away,
+// so each turn must move megabytes. No channel leads back, so depth changes only the speed.
+#define DEPTH(type, on_a_board) ((16 << 20) / sizeof(type))
+#else
+#define DEPTH(type, on_a_board) (on_a_board)
+#endif
 
 // A reader gathers the next group while this one is multiplied. The sums of a whole tile come in
 // one rush, and leave one by one while the next tile is summed.
-#if DEEP_CHANNELS
-// In the emulator a kernel at a full or an empty channel spins until the system takes its CPU away,
-// so each turn must move a megabyte or two. No channel leads back: depth changes only the speed.
-#define GROUP_DEPTH ((2 << 20) / sizeof(WeightGroup))
-#define SUMS_DEPTH ((2 << 20) / sizeof(Sums))
-#else
-#define GROUP_DEPTH 1
-#define SUMS_DEPTH STEPS
-#endif
-channel WeightGroup weight_groups __attribute__((depth(GROUP_DEPTH)));
-channel InputGroup input_groups __attribute__((depth(GROUP_DEPTH)));
-channel Sums finished_sums __attribute__((depth(SUMS_DEPTH)));
+channel WeightGroup weight_groups __attribute__((depth(DEPTH(WeightGroup, 1))));
+channel InputGroup input_groups __attribute__((depth(DEPTH(InputGroup, 1))));
+channel Sums finished_sums __attribute__((depth(DEPTH(Sums, STEPS))));
 
 // Reads the layer's weights from end to end, once for each panel of images.
 TASK kernel void ReadWeights(const global Burst* restrict weights, uint image_panels, uint bursts) {
@@ -103,19 +112,18 @@ TASK kernel void Multiply(uint tiles, uint groups) {
           inputs = read_channel_intel(input_groups);
         }
         const uint unit = step / (N / SIMD);
-        const uint image = step % (N / SIMD) * SIMD;
+        const uint first_part = step % (N / SIMD) * PARTS;
 
-        Sums sums = {{0.0f}};
+        Sums sums;
 #pragma unroll
-        for (uint k = 0; k < C; ++k) {
+        for (uint part = 0; part < PARTS; ++part) {
+          Part dot = 0.0f;
 #pragma unroll
-          for (uint lane = 0; lane < SIMD; ++lane) {
-            sums.values[lane] += weights.values[k * M + unit] * inputs.values[k * N + image + lane];
+          for (uint k = 0; k < C; ++k) {
+            dot +=
+                weights.values[k * M + unit] * inputs.parts[k * N / PART_LANES + first_part + part];
           }
-        }
-#pragma unroll
-        for (uint lane = 0; lane < SIMD; ++lane) {
-          sums.values[lane] += group == 0 ? 0.0f : circle[0].values[lane];
+          sums.parts[part] = dot + (group == 0 ? (Part)0.0f : circle[0].parts[part]);
         }
 
 #pragma unroll

@@ -21,11 +21,6 @@
 
 typedef WIDE(float) Vector;
 
-typedef union {
-  Vector all;
-  float lane[LANES];
-} Lanes;
-
 // Halves travel as integers, so that a device needs no half arithmetic.
 #if HALF
 typedef WIDE(ushort) Stored;
