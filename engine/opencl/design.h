@@ -42,6 +42,8 @@ struct Design {
   Sigmoid sigmoid = Sigmoid::kDifferential;
 
   size_t value_bytes() const { return half ? 2 : 4; }
+  // Of a work-group of the portable form.
+  size_t local_bytes() const { return c * (team * (m + n) + 2 * simd) * sizeof(float); }
   // What the units of a layer, and the images of a launch, are padded to a multiple of.
   size_t unit_multiple() const { return c > m * team ? c : m * team; }
   size_t image_multiple() const { return n * team; }

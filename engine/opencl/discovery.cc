@@ -45,7 +45,9 @@ DeviceInfo InfoOf(const cl::Device& device, const std::string& platform) {
           .target = TargetOf(device, platform),
           .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
           .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
-          .largest_buffer = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()};
+          .largest_buffer = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+          .local_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
+          .largest_work_group = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()};
 }
 
 bool Matches(const DeviceInfo& device, size_t place, std::string_view wanted) {
@@ -93,6 +95,15 @@ absl::StatusOr<DeviceInfo> ChooseDevice(std::span<const DeviceInfo> devices,
 absl::StatusOr<DeviceInfo> FindDevice(std::string_view wanted) {
   INKLING_ASSIGN_OR_RETURN(const std::vector<DeviceInfo> devices, ListDevices());
   return ChooseDevice(devices, wanted);
+}
+
+absl::StatusOr<Design> DesignFor(const DeviceInfo& device, const OpenClSettings& settings) {
+  INKLING_ASSIGN_OR_RETURN(Design design, DesignFor(device.target, settings));
+  while (design.team > 1 && (design.local_bytes() > device.local_bytes ||
+                             design.team * design.team > device.largest_work_group)) {
+    design.team /= 2;
+  }
+  return design;
 }
 
 }  // namespace inkling::opencl

@@ -22,6 +22,8 @@ struct DeviceInfo {
   int compute_units = 0;
   uint64_t memory_bytes = 0;
   uint64_t largest_buffer = 0;
+  uint64_t local_bytes = 0;
+  size_t largest_work_group = 0;
 };
 
 // Accelerators, then GPUs, then the rest. An error if there are none.
@@ -34,5 +36,8 @@ absl::StatusOr<DeviceInfo> ChooseDevice(std::span<const DeviceInfo> devices,
 
 // The same among this host's devices.
 absl::StatusOr<DeviceInfo> FindDevice(std::string_view wanted);
+
+// The design for the device's target, with work-groups that the device has room for.
+absl::StatusOr<Design> DesignFor(const DeviceInfo& device, const OpenClSettings& settings = {});
 
 }  // namespace inkling::opencl

@@ -75,7 +75,7 @@ class OpenClEngine final : public Engine {
 
 absl::StatusOr<std::shared_ptr<Device>> OpenDevice(const OpenClSettings& settings) {
   INKLING_ASSIGN_OR_RETURN(const DeviceInfo info, FindDevice(settings.device));
-  INKLING_ASSIGN_OR_RETURN(const Design design, DesignFor(info.target, settings));
+  INKLING_ASSIGN_OR_RETURN(const Design design, DesignFor(info, settings));
   return Device::Open({.info = info, .design = design, .binary = settings.binary});
 }
 

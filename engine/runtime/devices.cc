@@ -57,7 +57,7 @@ Entries OpenClDevices() {
   INKLING_ASSIGN_OR_RETURN(const std::vector<opencl::DeviceInfo> devices, opencl::ListDevices());
   std::vector<DeviceEntry> entries;
   for (const opencl::DeviceInfo& device : devices) {
-    INKLING_ASSIGN_OR_RETURN(const opencl::Design design, opencl::DesignFor(device.target));
+    INKLING_ASSIGN_OR_RETURN(const opencl::Design design, opencl::DesignFor(device));
     entries.push_back({device.type, device.name, device.compute_units, device.memory_bytes,
                        fmt::format("{}: {}", device.platform, Describe(design))});
   }

@@ -31,6 +31,17 @@ TEST(DesignTest, AnFpgaGetsThePapers) {
             "pipeline, C=32 M=16 N=16 SIMD=16, half storage, differential sigmoid");
 }
 
+TEST(DesignTest, AWorkGroupShrinksToFitTheDevice) {
+  const auto team = [](uint64_t local_bytes, size_t items) {
+    const DeviceInfo gpu{
+        .target = Target::kGpu, .local_bytes = local_bytes, .largest_work_group = items};
+    return Must(DesignFor(gpu)).team;
+  };
+  EXPECT_EQ(team(48 << 10, 1024), 16);
+  EXPECT_EQ(team(32 << 10, 1024), 8);
+  EXPECT_EQ(team(48 << 10, 32), 4);
+}
+
 TEST(DesignTest, RefusesShapesThatCannotBeBuilt) {
   const auto shaped = [](std::vector<size_t> shape) {
     return DesignFor(Target::kGpu, {.shape = std::move(shape)});

@@ -19,7 +19,7 @@ class OnDevice : public testing::Test {
       GTEST_SKIP() << found.status();
     }
     info = *found;
-    design = Must(DesignFor(info.target));
+    design = Must(DesignFor(info));
   }
 
   bool HasChannels() const { return design.form == Form::kPipeline; }

@@ -40,31 +40,34 @@ TEST_F(KernelsTest, TheDefaultDesign) { ExpectAgreement(design); }
 TEST_F(KernelsTest, OtherShapes) {
   for (const std::vector<size_t>& shape : {std::vector<size_t>{4, 8, 2, 2}, {8, 4, 16, 4}}) {
     ExpectAgreement(
-        Must(DesignFor(info.target, {.shape = shape, .sigmoid = "exact", .storage = "float"})));
+        Must(DesignFor(info, {.shape = shape, .sigmoid = "exact", .storage = "float"})));
   }
 }
 
 TEST_F(KernelsTest, EveryStepFromTheBaseline) {
   if (HasChannels()) GTEST_SKIP() << "the steps are those of the portable form";
-  const Design small = Must(DesignFor(info.target, {.shape = {8, 4, 4, 4}}));
+  const Design small = Must(DesignFor(info, {.shape = {8, 4, 4, 4}}));
   for (const Step& step : StepsTo(small)) ExpectAgreement(step.design);
 }
 
 TEST_F(KernelsTest, TheDesignsOfOtherDevices) {
   if (HasChannels()) GTEST_SKIP() << "they are for the portable form";
-  ExpectAgreement(Must(DesignFor(Target::kGpu)));
-  ExpectAgreement(Must(DesignFor(Target::kNarrowCpu)));
+  for (const Target target : {Target::kGpu, Target::kWideCpu, Target::kNarrowCpu}) {
+    info.target = target;
+    ExpectAgreement(Must(DesignFor(info)));
+  }
 }
 
 TEST_F(KernelsTest, TheChannelsOfARealBoard) {
   if (!HasChannels()) GTEST_SKIP() << "the device has no channels";
-  ExpectAgreement(Must(DesignFor(Target::kFpga)));
+  info.target = Target::kFpga;
+  ExpectAgreement(Must(DesignFor(info)));
 }
 
 TEST_F(KernelsTest, TheShapesOfLargerBoards) {
   if (!HasChannels()) GTEST_SKIP() << "the device has no channels";
-  ExpectAgreement(Must(DesignFor(info.target, {.shape = {32, 32, 32, 32}})));
-  ExpectAgreement(Must(DesignFor(info.target, {.shape = {32, 64, 64, 64}})));
+  ExpectAgreement(Must(DesignFor(info, {.shape = {32, 32, 32, 32}})));
+  ExpectAgreement(Must(DesignFor(info, {.shape = {32, 64, 64, 64}})));
 }
 
 TEST_F(KernelsTest, MoreTermsThanTheChipHolds) {

@@ -188,7 +188,7 @@ absl::Status MeasureSigmoids(const Flags& flags, const DeviceInfo& info, Design 
 
 absl::Status Measure(const Flags& flags) {
   INKLING_ASSIGN_OR_RETURN(const DeviceInfo info, FindDevice(flags.settings.device));
-  INKLING_ASSIGN_OR_RETURN(const Design design, DesignFor(info.target, flags.settings));
+  INKLING_ASSIGN_OR_RETURN(const Design design, DesignFor(info, flags.settings));
   return flags.sigmoids ? MeasureSigmoids(flags, info, design) : MeasureSteps(flags, info, design);
 }
 
