@@ -1,0 +1,46 @@
+"""Reads handwritten digits through an Inkling server.
+
+with inkling.Client("127.0.0.1:8001") as client:
+    client.read("amount.png").literal  # A picture in, a number out.
+    client.recognize(tiles).digits  # An array of 28x28 tiles in, an array of digits out.
+"""
+
+from ._async_client import AsyncClient
+from ._client import Client
+from ._errors import (
+    DeadlineExceededError,
+    InklingError,
+    InvalidInputError,
+    ModelChangedError,
+    NotFoundError,
+    OverloadedError,
+    UnauthenticatedError,
+    UnavailableError,
+)
+from ._pictures import Field, Picture
+from ._results import Box, Digit, Mark, ModelInfo, ModelList, Reading, Recognition, Verdict
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AsyncClient",
+    "Box",
+    "Client",
+    "DeadlineExceededError",
+    "Digit",
+    "Field",
+    "InklingError",
+    "InvalidInputError",
+    "Mark",
+    "ModelChangedError",
+    "ModelInfo",
+    "ModelList",
+    "NotFoundError",
+    "OverloadedError",
+    "Picture",
+    "Reading",
+    "Recognition",
+    "UnauthenticatedError",
+    "UnavailableError",
+    "Verdict",
+]

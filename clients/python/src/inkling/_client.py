@@ -1,0 +1,116 @@
+import queue
+from collections.abc import Callable, Iterable, Sequence
+from typing import Self, Unpack
+
+import grpc
+from numpy.typing import ArrayLike
+
+from ._job import Job, ListJob, Result
+from ._pictures import Field, Picture, PictureJob, PictureOptions, only
+from ._replicas import DEFAULT_ADDRESS, SERVICE, ClientOptions, Replicas, channel_options
+from ._results import ModelList, Reading, Recognition
+from ._tiles import TileJob, TileOptions
+from ._transfer import Message, Transfer
+
+
+class Client:
+    """Calls one server, or several replicas in turn. It connects on first use. Thread-safe.
+
+    `address` is HOST:PORT, or several as a list or with commas between them. Each call takes any
+    amount of input, and all its answers come from one version of the model. A call's `timeout`
+    bounds all of it, retries included, in seconds.
+    """
+
+    def __init__(
+        self, address: str | Sequence[str] = DEFAULT_ADDRESS, **options: Unpack[ClientOptions]
+    ):
+        self._replicas = Replicas(address, **options)
+        credentials = self._replicas.credentials
+        self._channels = {
+            each: grpc.secure_channel(each, credentials, channel_options(each))
+            if credentials
+            else grpc.insecure_channel(each, channel_options(each))
+            for each in self._replicas.addresses
+        }
+
+    def read(
+        self,
+        picture: Picture,
+        *,
+        length: int | None = None,
+        region: tuple[int, int, int, int] | None = None,
+        timeout: float | None = None,
+        **options: Unpack[PictureOptions],
+    ) -> Reading:
+        """Reads the number in a picture: a path, a file's bytes, a binary file or a PIL image."""
+        return only(self.read_many([picture], [Field(region, length)], timeout=timeout, **options))
+
+    def read_many(
+        self,
+        pictures: Iterable[Picture],
+        fields: Sequence[Field] = (),
+        *,
+        timeout: float | None = None,
+        **options: Unpack[PictureOptions],
+    ) -> list[Reading]:
+        """Reads each field of each page of each picture. One that fails has an `error`."""
+        return self._run(PictureJob(pictures, fields, **options), timeout)
+
+    def recognize(
+        self,
+        tiles: ArrayLike,
+        *,
+        pixel_max: float | None = None,
+        timeout: float | None = None,
+        **options: Unpack[TileOptions],
+    ) -> Recognition:
+        """Reads 28x28 tiles framed as in MNIST: 0 for paper, and 255 or `pixel_max` for ink."""
+        return self._run(TileJob(tiles, pixel_max, **options), timeout)
+
+    def list_models(self, *, timeout: float | None = None) -> ModelList:
+        return self._run(ListJob(), timeout)
+
+    def close(self) -> None:
+        for channel in self._channels.values():
+            channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _run(self, job: Job[Result], timeout: float | None) -> Result:
+        transfer = Transfer(job, self._replicas, timeout)
+        metadata = self._replicas.metadata
+        flying: dict[grpc.Future[bytes], Message] = {}
+        ended: queue.SimpleQueue[grpc.Future[bytes]] = queue.SimpleQueue()
+        call: grpc.UnaryUnaryMultiCallable[bytes, bytes]
+        future: grpc.Future[bytes]
+        try:
+            while not transfer.done:
+                for message, request in transfer.due():
+                    call = self._channels[message.address].unary_unary(SERVICE + job.method)
+                    if transfer.alone:  # A future would cost a thread.
+                        transfer.ended(message, _outcome(call, request, message.timeout, metadata))
+                    else:
+                        future = call.future(request, message.timeout, metadata)
+                        flying[future] = message
+                        future.add_done_callback(ended.put)
+                if not transfer.done:
+                    try:
+                        future = ended.get(timeout=transfer.patience())
+                    except queue.Empty:
+                        continue
+                    transfer.ended(flying.pop(future), _outcome(future.result))
+        finally:
+            for future in flying:
+                future.cancel()
+        return transfer.result()
+
+
+def _outcome(call: Callable[..., bytes], *arguments: object) -> bytes | grpc.RpcError:
+    try:
+        return call(*arguments)
+    except grpc.RpcError as failure:
+        return failure

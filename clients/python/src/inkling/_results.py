@@ -1,0 +1,92 @@
+"""What the calls return."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Verdict = Literal["accepted", "unsure", "no_digit"]
+
+# By the protocol's numbers. One that this release does not know must not pass for "accepted".
+VERDICTS: tuple[Verdict, ...] = ("unsure", "accepted", "unsure", "no_digit", "unsure")
+
+
+@dataclass(frozen=True, eq=False)
+class Recognition:
+    """The answers for n tiles, all from one version of one model."""
+
+    digits: NDArray[np.uint8]  # [n]
+    confidences: NDArray[np.float32]  # [n], the probability of that digit.
+    probabilities: NDArray[np.float32] | None  # [n, 10], on request.
+    verdicts: NDArray[np.str_] | None  # [n], on request.
+    model: str
+    version: int
+    checksum: str
+
+
+class Box(NamedTuple):
+    """In the picture's own pixels, as a viewer shows it."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Digit:
+    digit: int
+    confidence: float
+    box: Box
+    probabilities: NDArray[np.float32] | None = field(repr=False, compare=False)  # On request.
+    tile: NDArray[np.uint8] | None = field(repr=False, compare=False)  # 28x28, on request.
+
+
+@dataclass(frozen=True)
+class Mark:
+    mark: str  # ".", ",", "-", or "#" for any other sign.
+    confidence: float
+    box: Box
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One field of one page of one picture."""
+
+    picture: int  # Its place among the pictures of the call.
+    source: str  # Its path, or "-".
+    index: int = 0  # The page.
+    field: int = 0
+    error: str | None = None  # Why it could not be read, in which case the rest is empty.
+
+    text: str = ""  # The digits: the best guess whatever the verdict.
+    literal: str = ""  # The same with dots, commas and dashes.
+    confidence: float = 0
+    verdict: Verdict = "no_digit"
+    digits: tuple[Digit, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    model: str = ""
+    version: int = 0
+    checksum: str = ""
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    serving: bool
+    classifier: bool
+    version: int
+    checksum: str
+    engine: str
+    engine_detail: str
+    last_load_error: str
+    engine_fault: str
+
+
+@dataclass(frozen=True)
+class ModelList:
+    models: tuple[ModelInfo, ...]
+    tile_model: str
+    picture_model: str
+    max_request_tiles: int

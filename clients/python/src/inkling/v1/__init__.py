@@ -1,0 +1,1 @@
+"""The messages of recognizer.proto. `scripts/lint --fix` generates them."""

@@ -1,0 +1,222 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+VERDICT_ACCEPTED: Verdict
+VERDICT_NO_DIGIT: Verdict
+VERDICT_UNSPECIFIED: Verdict
+VERDICT_UNSURE: Verdict
+
+class Box(_message.Message):
+    __slots__ = ["height", "width", "x", "y"]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    height: int
+    width: int
+    x: int
+    y: int
+    def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., width: _Optional[int] = ..., height: _Optional[int] = ...) -> None: ...
+
+class DigitReading(_message.Message):
+    __slots__ = ["box", "confidence", "digit", "probabilities", "tile"]
+    BOX_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    DIGIT_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITIES_FIELD_NUMBER: _ClassVar[int]
+    TILE_FIELD_NUMBER: _ClassVar[int]
+    box: Box
+    confidence: float
+    digit: int
+    probabilities: _containers.RepeatedScalarFieldContainer[float]
+    tile: bytes
+    def __init__(self, digit: _Optional[int] = ..., confidence: _Optional[float] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., probabilities: _Optional[_Iterable[float]] = ..., tile: _Optional[bytes] = ...) -> None: ...
+
+class Field(_message.Message):
+    __slots__ = ["length", "region"]
+    LENGTH_FIELD_NUMBER: _ClassVar[int]
+    REGION_FIELD_NUMBER: _ClassVar[int]
+    length: int
+    region: Box
+    def __init__(self, region: _Optional[_Union[Box, _Mapping]] = ..., length: _Optional[int] = ...) -> None: ...
+
+class ListModelsRequest(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class ListModelsResponse(_message.Message):
+    __slots__ = ["max_request_tiles", "models", "picture_model", "tile_model"]
+    MAX_REQUEST_TILES_FIELD_NUMBER: _ClassVar[int]
+    MODELS_FIELD_NUMBER: _ClassVar[int]
+    PICTURE_MODEL_FIELD_NUMBER: _ClassVar[int]
+    TILE_MODEL_FIELD_NUMBER: _ClassVar[int]
+    max_request_tiles: int
+    models: _containers.RepeatedCompositeFieldContainer[ModelInfo]
+    picture_model: str
+    tile_model: str
+    def __init__(self, models: _Optional[_Iterable[_Union[ModelInfo, _Mapping]]] = ..., tile_model: _Optional[str] = ..., max_request_tiles: _Optional[int] = ..., picture_model: _Optional[str] = ...) -> None: ...
+
+class MarkReading(_message.Message):
+    __slots__ = ["box", "confidence", "mark"]
+    BOX_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    MARK_FIELD_NUMBER: _ClassVar[int]
+    box: Box
+    confidence: float
+    mark: str
+    def __init__(self, mark: _Optional[str] = ..., confidence: _Optional[float] = ..., box: _Optional[_Union[Box, _Mapping]] = ...) -> None: ...
+
+class ModelInfo(_message.Message):
+    __slots__ = ["checksum", "classifier", "engine", "engine_detail", "engine_fault", "last_load_error", "name", "serving", "version"]
+    CHECKSUM_FIELD_NUMBER: _ClassVar[int]
+    CLASSIFIER_FIELD_NUMBER: _ClassVar[int]
+    ENGINE_DETAIL_FIELD_NUMBER: _ClassVar[int]
+    ENGINE_FAULT_FIELD_NUMBER: _ClassVar[int]
+    ENGINE_FIELD_NUMBER: _ClassVar[int]
+    LAST_LOAD_ERROR_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SERVING_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    checksum: str
+    classifier: bool
+    engine: str
+    engine_detail: str
+    engine_fault: str
+    last_load_error: str
+    name: str
+    serving: bool
+    version: int
+    def __init__(self, name: _Optional[str] = ..., serving: bool = ..., version: _Optional[int] = ..., checksum: _Optional[str] = ..., engine: _Optional[str] = ..., engine_detail: _Optional[str] = ..., last_load_error: _Optional[str] = ..., engine_fault: _Optional[str] = ..., classifier: bool = ...) -> None: ...
+
+class Picture(_message.Message):
+    __slots__ = ["data", "fields"]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    fields: _containers.RepeatedCompositeFieldContainer[Field]
+    def __init__(self, data: _Optional[bytes] = ..., fields: _Optional[_Iterable[_Union[Field, _Mapping]]] = ...) -> None: ...
+
+class PictureResult(_message.Message):
+    __slots__ = ["readings", "status"]
+    READINGS_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    readings: _containers.RepeatedCompositeFieldContainer[Reading]
+    status: Status
+    def __init__(self, status: _Optional[_Union[Status, _Mapping]] = ..., readings: _Optional[_Iterable[_Union[Reading, _Mapping]]] = ...) -> None: ...
+
+class ReadRequest(_message.Message):
+    __slots__ = ["min_confidence", "model", "pictures", "version", "with_probabilities", "with_tiles"]
+    MIN_CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    PICTURES_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    WITH_PROBABILITIES_FIELD_NUMBER: _ClassVar[int]
+    WITH_TILES_FIELD_NUMBER: _ClassVar[int]
+    min_confidence: float
+    model: str
+    pictures: _containers.RepeatedCompositeFieldContainer[Picture]
+    version: int
+    with_probabilities: bool
+    with_tiles: bool
+    def __init__(self, pictures: _Optional[_Iterable[_Union[Picture, _Mapping]]] = ..., model: _Optional[str] = ..., version: _Optional[int] = ..., min_confidence: _Optional[float] = ..., with_tiles: bool = ..., with_probabilities: bool = ...) -> None: ...
+
+class ReadResponse(_message.Message):
+    __slots__ = ["checksum", "model", "results", "version"]
+    CHECKSUM_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    checksum: str
+    model: str
+    results: _containers.RepeatedCompositeFieldContainer[PictureResult]
+    version: int
+    def __init__(self, results: _Optional[_Iterable[_Union[PictureResult, _Mapping]]] = ..., model: _Optional[str] = ..., version: _Optional[int] = ..., checksum: _Optional[str] = ...) -> None: ...
+
+class Reading(_message.Message):
+    __slots__ = ["confidence", "digits", "field", "literal", "marks", "page", "status", "text", "verdict"]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    DIGITS_FIELD_NUMBER: _ClassVar[int]
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    LITERAL_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    VERDICT_FIELD_NUMBER: _ClassVar[int]
+    confidence: float
+    digits: _containers.RepeatedCompositeFieldContainer[DigitReading]
+    field: int
+    literal: str
+    marks: _containers.RepeatedCompositeFieldContainer[MarkReading]
+    page: int
+    status: Status
+    text: str
+    verdict: Verdict
+    def __init__(self, page: _Optional[int] = ..., field: _Optional[int] = ..., status: _Optional[_Union[Status, _Mapping]] = ..., text: _Optional[str] = ..., literal: _Optional[str] = ..., confidence: _Optional[float] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., digits: _Optional[_Iterable[_Union[DigitReading, _Mapping]]] = ..., marks: _Optional[_Iterable[_Union[MarkReading, _Mapping]]] = ...) -> None: ...
+
+class RecognizeRequest(_message.Message):
+    __slots__ = ["min_confidence", "model", "pixels", "version", "with_probabilities", "with_verdicts"]
+    MIN_CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    PIXELS_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    WITH_PROBABILITIES_FIELD_NUMBER: _ClassVar[int]
+    WITH_VERDICTS_FIELD_NUMBER: _ClassVar[int]
+    min_confidence: float
+    model: str
+    pixels: bytes
+    version: int
+    with_probabilities: bool
+    with_verdicts: bool
+    def __init__(self, pixels: _Optional[bytes] = ..., model: _Optional[str] = ..., version: _Optional[int] = ..., with_probabilities: bool = ..., with_verdicts: bool = ..., min_confidence: _Optional[float] = ...) -> None: ...
+
+class RecognizeResponse(_message.Message):
+    __slots__ = ["checksum", "confidences", "digits", "model", "probabilities", "verdicts", "version"]
+    CHECKSUM_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCES_FIELD_NUMBER: _ClassVar[int]
+    DIGITS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITIES_FIELD_NUMBER: _ClassVar[int]
+    VERDICTS_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    checksum: str
+    confidences: _containers.RepeatedScalarFieldContainer[float]
+    digits: _containers.RepeatedScalarFieldContainer[int]
+    model: str
+    probabilities: _containers.RepeatedScalarFieldContainer[float]
+    verdicts: _containers.RepeatedScalarFieldContainer[Verdict]
+    version: int
+    def __init__(self, digits: _Optional[_Iterable[int]] = ..., confidences: _Optional[_Iterable[float]] = ..., probabilities: _Optional[_Iterable[float]] = ..., verdicts: _Optional[_Iterable[_Union[Verdict, str]]] = ..., model: _Optional[str] = ..., version: _Optional[int] = ..., checksum: _Optional[str] = ...) -> None: ...
+
+class RecognizeStreamRequest(_message.Message):
+    __slots__ = ["id", "request"]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    request: RecognizeRequest
+    def __init__(self, id: _Optional[int] = ..., request: _Optional[_Union[RecognizeRequest, _Mapping]] = ...) -> None: ...
+
+class RecognizeStreamResponse(_message.Message):
+    __slots__ = ["id", "response", "status"]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    response: RecognizeResponse
+    status: Status
+    def __init__(self, id: _Optional[int] = ..., status: _Optional[_Union[Status, _Mapping]] = ..., response: _Optional[_Union[RecognizeResponse, _Mapping]] = ...) -> None: ...
+
+class Status(_message.Message):
+    __slots__ = ["code", "message"]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    code: int
+    message: str
+    def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
+
+class Verdict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
