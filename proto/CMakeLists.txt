@@ -1,3 +1,4 @@
 # Messages only. The server and the client name their methods by path, so neither needs gRPC's
 # generated stubs, nor the large headers that those include.
 inkling_messages(proto ${CMAKE_CURRENT_SOURCE_DIR} inkling/v1/recognizer)
+inkling_messages(inference_proto ${CMAKE_CURRENT_SOURCE_DIR} inference/inference)

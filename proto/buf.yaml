@@ -1,5 +1,6 @@
 version: v2
 lint:
   use: [STANDARD]
+  ignore: [inference] # Its names are another project's.
 breaking:
   use: [FILE]

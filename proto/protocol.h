@@ -14,4 +14,6 @@ inline constexpr const char* kRecognizeStreamPath = "/inkling.v1.RecognizerServi
 inline constexpr const char* kReadPath = "/inkling.v1.RecognizerService/Read";
 inline constexpr const char* kListModelsPath = "/inkling.v1.RecognizerService/ListModels";
 
+inline constexpr const char* kInferenceService = "inference.GRPCInferenceService";
+
 }  // namespace inkling

@@ -8,6 +8,7 @@
 
 #include "engine/base/text.h"
 #include "program/engine_flags.h"
+#include "server/http/router.h"
 
 namespace inkling {
 namespace {
@@ -16,6 +17,11 @@ using namespace std::chrono_literals;
 
 constexpr size_t kMaxMegabytes = size_t{1} << 20;
 constexpr int kMaxQueues = 16;
+constexpr int kUsualPictureThreads = 8;  // At most, since each may hold a decoded photo.
+
+int TransportThreads(const EngineSettings& settings) {
+  return std::clamp(settings.threads / 2, 1, kMaxQueues);
+}
 
 absl::StatusOr<std::pair<std::string, std::string>> ParseModelEngine(const std::string& text) {
   std::pair<std::string, std::string> pair = absl::StrSplit(text, absl::MaxSplits('=', 1));
@@ -36,8 +42,14 @@ void ServerFlags::Declare(CommandLine& line) {
 
   line.Text("--models", service.models, "DIR",
             "The folder of weight files, watched for changes (default: the shipped models)");
-  line.Text("--tile-model", service.tile_model, "NAME", "Answers requests that name no model")
+  line.Text("--tile-model", tile_model, "NAME",
+            "Answers tiles when a request names no model (default: digits)")
       .Check(CheckModelName);
+  line.Text("--picture-model", service.picture_model, "NAME",
+            "And pictures (default: digits-accurate where it is loaded, else the tile model)")
+      .Check(CheckModelName);
+  line.Real("--min-confidence", min_confidence, 0, 1,
+            "The least that is accepted (default: each model's own)");
   line.Duration("--poll-interval", service.poll_interval, 1ms, 1h, "Between looks at the folder");
   line.Duration("--unload-grace", service.unload_grace, 0s, 24h,
                 "How long a model outlives its file");
@@ -46,16 +58,24 @@ void ServerFlags::Declare(CommandLine& line) {
   line.Texts("--model-engine", model_engines, "NAME=ENGINE", "Another engine for one model")
       .Check([](const std::string& text) { return ParseModelEngine(text).status(); });
   DeclareEngineSettings(line, settings);
+  line.Number("--picture-threads", picture_threads, 1, kMaxThreads,
+              "Decode pictures, at low priority (default: --threads, up to 8)");
   line.Number("--max-batch", service.engines.max_batch, 1, 1 << 20,
               "Images in one launch (default: the best for the engine)");
   line.Duration("--max-delay", service.max_delay, 0s, 1min, "How long a batch may wait to fill");
 
   line.Number("--max-queue", service.max_queue.images, 1, 1 << 30, "Images accepted at one time");
+  line.Number("--max-queue-pictures", service.max_queue.pictures, 1, 1 << 20, "Pictures likewise");
   line.Number("--max-queue-mb", max_queue_mb, 1, kMaxMegabytes, "The memory that they may hold");
   line.Number("--transport-mb", transport_mb, 16, kMaxMegabytes,
-              "Memory for messages that are still arriving");
+              "Memory for messages that are still arriving, for gRPC and for HTTP each");
   line.Number("--max-streams", rpc.max_streams, 1, 1 << 20, "Streams open at one time");
+  line.Number("--max-http-connections", http.max_connections, 1, 1 << 20, "Open at one time");
+  line.Duration("--http-timeout", http.timeout, 100ms, 1h,
+                "For a request's head, a slow body, or an idle connection");
 
+  line.Text("--http-listen", http_listen, "HOST:PORT", "The page, /v1/read and KServe's /v2")
+      .Check(CheckAddress);
   line.Text("--grpc-listen", grpc_listen, "HOST:PORT", "Port 0 picks a free one")
       .Check(CheckAddress);
   line.Text("--metrics-listen", metrics_listen, "HOST:PORT", "For Prometheus").Check(CheckAddress);
@@ -64,6 +84,8 @@ void ServerFlags::Declare(CommandLine& line) {
   line.Text("--tls-client-ca", tls_client_ca, "FILE", "Clients need a certificate from these")
       .Needs(cert);
   line.Text("--token-file", token_file, "FILE", "Clients need the bearer token in this file");
+  line.Texts("--cors-origin", http.origins, "ORIGIN", "Pages from there may call the server")
+      .Check(CheckOrigin);
   line.Duration("--max-connection-age", rpc.max_connection_age, 0s, 240h,
                 "Then a client is asked to reconnect; 0 for never");
 
@@ -87,24 +109,45 @@ absl::StatusOr<ServiceOptions> ServerFlags::ToServiceOptions() const {
     options.engines.model_engines[pair.first] = pair.second;
   }
   options.max_queue.bytes = max_queue_mb << 20;
+  if (options.engines.engine == kOpenClEngine) options.tile_model = kDefaultOpenClModel;
+  if (!tile_model.empty()) options.tile_model = tile_model;
+  if (min_confidence >= 0) options.min_confidence = static_cast<float>(min_confidence);
+  options.picture_threads =
+      picture_threads.value_or(std::min(settings.threads, kUsualPictureThreads));
   return options;
 }
 
-absl::StatusOr<RpcOptions> ServerFlags::ToRpcOptions() const {
-  RpcOptions options = rpc;
-  INKLING_ASSIGN_OR_RETURN(options.address, ParseAddress(grpc_listen));
-  options.queues = std::clamp(settings.threads / 2, 1, kMaxQueues);
-  options.transport_bytes = transport_mb << 20;
+absl::StatusOr<Security> ServerFlags::ToSecurity() const {
+  Security security;
   if (!tls_cert.empty() || !tls_client_ca.empty()) {
-    INKLING_ASSIGN_OR_RETURN(options.security.tls, ReadKeyPair(tls_cert, tls_key));
+    INKLING_ASSIGN_OR_RETURN(security.tls, ReadKeyPair(tls_cert, tls_key));
   }
   if (!tls_client_ca.empty()) {
-    INKLING_ASSIGN_OR_RETURN(options.security.client_authorities, ReadCertificates(tls_client_ca));
+    INKLING_ASSIGN_OR_RETURN(security.client_authorities, ReadCertificates(tls_client_ca));
   }
   if (!token_file.empty()) {
     INKLING_ASSIGN_OR_RETURN(const std::string token, ReadToken(token_file));
-    options.security.guard = TokenGuard(token);
+    security.guard = TokenGuard(token);
   }
+  return security;
+}
+
+absl::StatusOr<RpcOptions> ServerFlags::ToRpcOptions(const Security& security) const {
+  RpcOptions options = rpc;
+  INKLING_ASSIGN_OR_RETURN(options.address, ParseAddress(grpc_listen));
+  options.queues = TransportThreads(settings);
+  options.security = security;
+  options.transport_bytes = transport_mb << 20;
+  return options;
+}
+
+absl::StatusOr<HttpOptions> ServerFlags::ToHttpOptions(const Security& security) const {
+  HttpOptions options = http;
+  INKLING_ASSIGN_OR_RETURN(options.address, ParseAddress(http_listen));
+  options.threads = TransportThreads(settings);
+  options.security = security;
+  options.transport_bytes = transport_mb << 20;
+  options.max_connection_age = rpc.max_connection_age;
   return options;
 }
 

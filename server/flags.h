@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "program/command_line.h"
+#include "server/http/http_server.h"
 #include "server/rpc/rpc_server.h"
 
 namespace inkling {
@@ -14,14 +15,21 @@ struct ServerFlags {
 
   // These check what parsing could not, and read the files that flags name.
   absl::StatusOr<ServiceOptions> ToServiceOptions() const;
-  absl::StatusOr<RpcOptions> ToRpcOptions() const;
+  absl::StatusOr<Security> ToSecurity() const;
+  absl::StatusOr<RpcOptions> ToRpcOptions(const Security& security) const;
+  absl::StatusOr<HttpOptions> ToHttpOptions(const Security& security) const;
 
   ServiceOptions service;
   RpcOptions rpc;
+  HttpOptions http;
+  std::string tile_model;
+  double min_confidence = -1;  // Below 0 for each model's own.
+  std::optional<int> picture_threads;
   std::vector<std::string> model_engines;
   EngineSettings settings;
   size_t max_queue_mb = service.max_queue.bytes >> 20;
   size_t transport_mb = rpc.transport_bytes >> 20;
+  std::string http_listen = "127.0.0.1:8000";
   std::string grpc_listen = "127.0.0.1:8001";
   std::string metrics_listen = "127.0.0.1:8002";
   std::string tls_cert;

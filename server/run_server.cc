@@ -1,10 +1,13 @@
 #include "server/run_server.h"
 
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 
 #include "server/flags.h"
+#include "server/http/routes.h"
 #include "server/logging.h"
 #include "server/metrics/metrics_endpoint.h"
+#include "server/rpc/inference_methods.h"
 #include "server/rpc/recognizer_methods.h"
 #include "server/stop_signals.h"
 
@@ -18,6 +21,7 @@ constexpr const char* kExamples = R"(Examples:
 
 // What a shutdown may take beyond the flags' times, for a last batch and for closing sockets.
 constexpr Duration kShutdownMargin = std::chrono::seconds(5);
+constexpr rlim_t kMostFiles = 1 << 16;
 
 absl::Status CheckEngines(const EngineOptions& options, EngineFactory& factory) {
   INKLING_RETURN_IF_ERROR(factory.Check(options.engine));
@@ -27,46 +31,76 @@ absl::Status CheckEngines(const EngineOptions& options, EngineFactory& factory) 
   return absl::OkStatus();
 }
 
-void Announce(const Security& security, const Address& grpc, const Address& metrics) {
-  spdlog::info("serving gRPC on {}{}{}", grpc.ToString(),
+// The usual soft limit of 1,024 files is below our own limits on connections.
+void AllowMoreSockets() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = std::max(files.rlim_cur, std::min(files.rlim_max, kMostFiles));
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+std::vector<HttpRoute> HttpRoutes(Service& service, WorkPool& json_pool) {
+  std::vector<HttpRoute> routes;
+  AddPageRoute(routes);
+  AddReadingRoutes(service, routes);
+  AddInferenceRoutes(service, json_pool, routes);
+  return routes;
+}
+
+void Announce(const char* protocol, const std::string& where, const Address& address,
+              const Security& security) {
+  spdlog::info("serving {} on {}{}{}", protocol, where,
                !security.tls                         ? ""
                : security.client_authorities.empty() ? " with TLS"
                                                      : " with mutual TLS",
                security.guard.enabled() ? ", behind a token" : "");
-  spdlog::info("serving metrics on http://{}/metrics", metrics.ToString());
-  if (!grpc.IsLoopback() && !security.tls) {
-    spdlog::warn("other hosts can reach gRPC, and nothing is encrypted{}; see --tls-cert",
+  if (!address.IsLoopback() && !security.tls) {
+    spdlog::warn("other hosts can reach {}, and nothing is encrypted{}; see --tls-cert", protocol,
                  security.guard.enabled() ? ", the token included" : "");
   }
 }
 
-void ShutDown(const ServerFlags& flags, Service& service, RpcServer& rpc) {
+void ShutDown(const ServerFlags& flags, Service& service, RpcServer& rpc, HttpServer& http) {
   spdlog::info("shutting down");
   service.Withdraw();
   std::this_thread::sleep_for(flags.shutdown_delay);
   service.Close();
-  if (const size_t open = rpc.Drain(Clock::now() + flags.shutdown_timeout); open > 0) {
+  const Time deadline = Clock::now() + flags.shutdown_timeout;
+  const size_t calls = rpc.Drain(deadline);
+  if (const size_t open = calls + http.Drain(deadline); open > 0) {
     spdlog::warn("cancelling {} calls that are still open after --shutdown-timeout", open);
   }
 }
 
 absl::Status Serve(const ServerFlags& flags, EngineFactory& factory) {
   INKLING_ASSIGN_OR_RETURN(const ServiceOptions service_options, flags.ToServiceOptions());
-  INKLING_ASSIGN_OR_RETURN(const RpcOptions rpc_options, flags.ToRpcOptions());
+  INKLING_ASSIGN_OR_RETURN(const Security security, flags.ToSecurity());
+  INKLING_ASSIGN_OR_RETURN(const RpcOptions rpc_options, flags.ToRpcOptions(security));
+  INKLING_ASSIGN_OR_RETURN(const HttpOptions http_options, flags.ToHttpOptions(security));
   INKLING_ASSIGN_OR_RETURN(const Address metrics_address, ParseAddress(flags.metrics_listen));
   INKLING_RETURN_IF_ERROR(CheckEngines(service_options.engines, factory));
+  AllowMoreSockets();
 
   Metrics metrics;
   Service service(service_options, factory, metrics);
-  INKLING_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> rpc,
-                           RpcServer::Start(rpc_options, service, RecognizerMethods(service)));
+  WorkPool json_pool(http_options.threads);
+  INKLING_ASSIGN_OR_RETURN(
+      const std::unique_ptr<RpcServer> rpc,
+      RpcServer::Start(rpc_options, service,
+                       {RecognizerMethods(service), InferenceMethods(service)}));
+  INKLING_ASSIGN_OR_RETURN(
+      const std::unique_ptr<HttpServer> http,
+      HttpServer::Start(http_options, service, HttpRoutes(service, json_pool)));
   INKLING_ASSIGN_OR_RETURN(const Address endpoint, ServeMetrics(metrics_address, metrics));
-  Announce(rpc_options.security, rpc->address(), endpoint);
+  Announce("gRPC", rpc->address().ToString(), rpc->address(), security);
+  Announce("HTTP", fmt::format("http{}://{}/", security.tls ? "s" : "", http->address().ToString()),
+           http->address(), security);
+  spdlog::info("serving metrics on http://{}/metrics", endpoint.ToString());
   service.StartLoading();
 
   WaitForStopSignal();
   ExitAnywayAfter(flags.shutdown_delay + flags.shutdown_timeout + kShutdownMargin);
-  ShutDown(flags, service, *rpc);
+  ShutDown(flags, service, *rpc, *http);
   return absl::OkStatus();
 }
 
@@ -76,7 +110,8 @@ int RunServer(
     int argc, char** argv,
     const std::function<std::unique_ptr<EngineFactory>(const EngineSettings&)>& make_factory) {
   ServerFlags flags;
-  CommandLine line("inkling-server", "Reads handwritten digits for gRPC clients.", kExamples);
+  CommandLine line("inkling-server", "Reads handwritten digits for gRPC and HTTP clients.",
+                   kExamples);
   flags.Declare(line);
   return line.Run(argc, argv, [&] {
     HoldStopSignals();

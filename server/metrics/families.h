@@ -39,6 +39,9 @@ struct Families {
   Histograms& queue_seconds =
       Histogram("inkling_queue_seconds", "From a request's arrival until its first batch starts.");
 
+  Counters& verdicts = Counter("inkling_verdicts_total", "Verdicts on tiles and on fields.");
+  Counters& pictures = Counter("inkling_pictures_total", "Pictures read, or refused as bad.");
+
   Histograms& batch_size = Histogram("inkling_batch_size", "Images in a batch.");
   Histograms& batch_requests = Histogram("inkling_batch_requests", "Requests that share a batch.");
   Counters& batch_images =
@@ -51,6 +54,8 @@ struct Families {
   Counters& model_loads = Counter("inkling_model_loads_total", "Weight files loaded or refused.");
 
   prometheus::Gauge& ready = Gauge("inkling_ready", "1 while the server is ready.").Add({});
+  prometheus::Gauge& queue_pictures =
+      Gauge("inkling_queue_pictures", "Pictures accepted and not yet answered.").Add({});
   prometheus::Gauge& bytes_in_flight =
       Gauge("inkling_bytes_in_flight", "Memory charged to the requests being served.").Add({});
 };

@@ -4,10 +4,10 @@
 #include <array>
 #include <atomic>
 #include <bit>
-#include <functional>
 #include <vector>
 
 #include "server/metrics/families.h"
+#include "server/metrics/series_set.h"
 
 namespace inkling {
 namespace {
@@ -16,7 +16,10 @@ using prometheus::Counter;
 using prometheus::Gauge;
 using prometheus::Histogram;
 
-constexpr std::array kRpcNames = {"Recognize", "RecognizeStream", "ListModels"};
+constexpr std::array kRpcNames = {"Recognize",        "RecognizeStream", "Read",      "ModelInfer",
+                                  "ModelStreamInfer", "HttpRead",        "HttpInfer", "ListModels",
+                                  "Metadata",         "HttpOther"};
+static_assert(kRpcNames.size() == static_cast<size_t>(Rpc::kHttpOther) + 1);
 constexpr size_t kCodes = static_cast<size_t>(absl::StatusCode::kUnauthenticated) + 1;
 
 Histogram::BucketBoundaries TimeBuckets() {
@@ -30,44 +33,10 @@ Histogram::BucketBoundaries SizeBuckets() {
   return buckets;
 }
 
-// Series with some labels in common, which leave the registry when this goes.
-class SeriesSet {
- public:
-  explicit SeriesSet(prometheus::Labels common) : common_(std::move(common)) {}
-  SeriesSet(const SeriesSet&) = delete;
-  SeriesSet& operator=(const SeriesSet&) = delete;
-  ~SeriesSet() {
-    for (const auto& [series, remove] : removers_) remove();
-  }
-
-  template <typename Metric, typename... Buckets>
-  Metric& Add(prometheus::Family<Metric>& family, prometheus::Labels labels,
-              const Buckets&... buckets) {
-    labels.insert(common_.begin(), common_.end());
-    Metric& series = family.Add(labels, buckets...);
-    const std::lock_guard lock(mutex_);
-    removers_[&series] = [&family, &series] { family.Remove(&series); };
-    return series;
-  }
-
- private:
-  prometheus::Labels common_;
-  std::mutex mutex_;
-  std::map<const void*, std::function<void()>> removers_;
-};
-
-// A series that is added on first use. Adding one twice gives the same one, so a race is harmless.
-template <typename Metric>
-class Lazy {
- public:
-  Metric& Get(const auto& add) {
-    if (series_.load() == nullptr) series_ = &add();
-    return *series_.load();
-  }
-
- private:
-  std::atomic<Metric*> series_ = nullptr;
-};
+Totals::Timed TimedOf(const Histogram& seconds) {
+  const auto sums = seconds.Collect().histogram;
+  return {sums.sample_count, FromSeconds(sums.sample_sum)};
+}
 
 }  // namespace
 
@@ -91,6 +60,8 @@ struct RequestMetrics::Series {
   SeriesSet set;
   std::array<std::array<Lazy<Counter>, kCodes>, kRpcNames.size()> counts;
   std::array<Lazy<Histogram>, kRpcNames.size()> times;
+  std::atomic<uint64_t> failures = 0;
+  std::atomic<Duration::rep> failure_time = 0;
 };
 
 RequestMetrics::RequestMetrics(Families& families, const std::string& model,
@@ -100,8 +71,8 @@ RequestMetrics::RequestMetrics(Families& families, const std::string& model,
   using enum absl::StatusCode;
   const auto expected = model.empty() ? std::vector{kNotFound, kUnavailable, kUnauthenticated}
                                       : std::vector{kOk, kResourceExhausted, kUnavailable};
-  for (const Rpc rpc : {Rpc::kRecognize, Rpc::kRecognizeStream}) {
-    for (const absl::StatusCode code : expected) series_->Count(rpc, code);
+  for (uint8_t rpc = 0; Rpc{rpc} != Rpc::kListModels; ++rpc) {
+    for (const absl::StatusCode code : expected) series_->Count(Rpc{rpc}, code);
   }
 }
 
@@ -110,7 +81,18 @@ RequestMetrics::~RequestMetrics() = default;
 void RequestMetrics::Ended(Rpc rpc, absl::StatusCode code, Duration took) const {
   series_->Count(rpc, code).Increment();
   // Quick refusals would make an overloaded server look fast.
-  if (code == absl::StatusCode::kOk) series_->Time(rpc).Observe(Seconds(took));
+  if (code == absl::StatusCode::kOk) return series_->Time(rpc).Observe(Seconds(took));
+  ++series_->failures;
+  series_->failure_time += took.count();
+}
+
+void RequestMetrics::AddTo(Totals& totals) const {
+  for (const Lazy<Histogram>& seconds : series_->times) {
+    const Totals::Timed timed = seconds.get() ? TimedOf(*seconds.get()) : Totals::Timed{};
+    totals.answered.count += timed.count;
+    totals.answered.time += timed.time;
+  }
+  totals.failed = {series_->failures, Duration(series_->failure_time)};
 }
 
 struct RouteMetrics::Series {
@@ -126,6 +108,17 @@ struct RouteMetrics::Series {
   Histogram& batch_requests = set.Add(families.batch_requests, {}, SizeBuckets());
   std::array<Lazy<Counter>, 64> batch_images;  // By the logarithm of the size.
   std::array<Lazy<Counter>, 64> batch_seconds;
+  std::array<std::atomic<uint64_t>, 64> batches{};
+  std::array<Counter*, 3> verdicts = {&OfVerdict(Verdict::kAccepted), &OfVerdict(Verdict::kUnsure),
+                                      &OfVerdict(Verdict::kNoDigit)};
+  Counter& pictures_read = set.Add(families.pictures, {{"result", "read"}});
+  Counter& pictures_refused = set.Add(families.pictures, {{"result", "refused"}});
+  std::atomic<Duration::rep> compute_time = 0;  // Summed over requests.
+  std::atomic<std::chrono::system_clock::time_point> last_batch{};
+
+  Counter& OfVerdict(Verdict verdict) {
+    return set.Add(families.verdicts, {{"verdict", std::string(NameOf(verdict))}});
+  }
 };
 
 RouteMetrics::RouteMetrics(Families& families, const std::string& model, const std::string& engine)
@@ -163,9 +156,37 @@ void RouteMetrics::BatchAnswered(size_t images, size_t requests, Duration took) 
   };
   of_size(series.batch_images, series.families.batch_images).Increment(count);
   of_size(series.batch_seconds, series.families.batch_seconds).Increment(Seconds(took));
+  ++series.batches[std::countr_zero(size)];
+  series.compute_time += took.count() * static_cast<Duration::rep>(requests);
+  series.last_batch = std::chrono::system_clock::now();
 }
 
 void RouteMetrics::BatchFailed() const { series_->faults.Increment(); }
+
+void RouteMetrics::Judged(std::span<const Verdict> verdicts) const {
+  for (uint8_t verdict = 0; Counter * counter : series_->verdicts) {
+    counter->Increment(static_cast<double>(std::ranges::count(verdicts, Verdict{verdict++})));
+  }
+}
+
+void RouteMetrics::PictureEnded(bool read) const {
+  (read ? series_->pictures_read : series_->pictures_refused).Increment();
+}
+
+Totals RouteMetrics::totals() const {
+  const Series& series = *series_;
+  Totals totals{.images = static_cast<uint64_t>(series.images.Value()),
+                .queued = TimedOf(series.queue_seconds),
+                .last_batch = series.last_batch};
+  requests_.AddTo(totals);
+  totals.computed = {totals.queued.count, Duration(series.compute_time)};
+  for (size_t log = 0; log < series.batches.size(); ++log) {
+    if (const Counter* const seconds = series.batch_seconds[log].get()) {
+      totals.batches[uint64_t{1} << log] = {series.batches[log], FromSeconds(seconds->Value())};
+    }
+  }
+  return totals;
+}
 
 struct FileMetrics::Series {
   Families& families;
@@ -212,7 +233,8 @@ std::unique_ptr<const FileMetrics> Metrics::OfFile(const std::string& model) {
 
 void Metrics::SetReady(bool ready) const { families_->ready.Set(ready ? 1 : 0); }
 
-void Metrics::SetBytesInFlight(size_t bytes) const {
+void Metrics::SetInFlight(size_t bytes, size_t pictures) const {
+  families_->queue_pictures.Set(static_cast<double>(pictures));
   families_->bytes_in_flight.Set(static_cast<double>(bytes));
 }
 

@@ -9,10 +9,12 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <utility>
 
 #include "engine/base/clock.h"
+#include "engine/core/verdict.h"
 
 namespace prometheus {
 class Registry;
@@ -20,7 +22,35 @@ class Registry;
 
 namespace inkling {
 
-enum class Rpc : uint8_t { kRecognize, kRecognizeStream, kListModels };
+enum class Rpc : uint8_t {
+  kRecognize,
+  kRecognizeStream,
+  kRead,
+  kModelInfer,
+  kModelStreamInfer,
+  kHttpRead,
+  kHttpInfer,
+  // Those from here on run no model.
+  kListModels,
+  kMetadata,   // The Open Inference Protocol's calls that describe the server and its models.
+  kHttpOther,  // The page, and routes that do not exist.
+};
+
+// What one model has done on one engine since it was first loaded.
+struct Totals {
+  struct Timed {
+    uint64_t count = 0;
+    Duration time{};
+  };
+
+  uint64_t images = 0;
+  Timed answered;  // Requests, each from its arrival until its answer.
+  Timed failed;
+  Timed queued;                       // Requests, each until its first batch.
+  Timed computed;                     // Requests, each with the time of its batches.
+  std::map<uint64_t, Timed> batches;  // By their size, rounded up to a power of two.
+  std::chrono::system_clock::time_point last_batch;
+};
 
 struct Families;
 
@@ -31,6 +61,7 @@ class RequestMetrics {
   ~RequestMetrics();
 
   void Ended(Rpc rpc, absl::StatusCode code, Duration took) const;
+  void AddTo(Totals& totals) const;
 
  private:
   struct Series;
@@ -52,6 +83,10 @@ class RouteMetrics {
   void Dropped(size_t images, absl::StatusCode why) const;
   void BatchAnswered(size_t images, size_t requests, Duration took) const;
   void BatchFailed() const;
+  void Judged(std::span<const Verdict> verdicts) const;
+  void PictureEnded(bool read) const;
+
+  Totals totals() const;
 
  private:
   struct Series;
@@ -92,7 +127,7 @@ class Metrics {
   std::unique_ptr<const FileMetrics> OfFile(const std::string& model);
 
   void SetReady(bool ready) const;
-  void SetBytesInFlight(size_t bytes) const;
+  void SetInFlight(size_t bytes, size_t pictures) const;
 
  private:
   std::shared_ptr<prometheus::Registry> registry_;

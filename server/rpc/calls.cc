@@ -1,13 +1,30 @@
 #include "server/rpc/calls.h"
 
-#include <google/protobuf/message_lite.h>
+#include <google/protobuf/message.h>
 #include <grpcpp/support/proto_buffer_reader.h>
 
-namespace inkling {
+#include "server/rpc/field_count.h"
 
-RawService::RawService(const std::vector<Method>& methods) {
+namespace inkling {
+namespace {
+
+absl::Status Parse(grpc::ByteBuffer& buffer, Message& message) {
+  if (buffer.Valid() && MayHaveTooManyFields(buffer.Length())) {
+    grpc::ProtoBufferReader reader(&buffer);
+    INKLING_RETURN_IF_ERROR(CheckFieldCount(reader, *message.GetDescriptor()));
+  }
+  if (buffer.Valid()) {
+    grpc::ProtoBufferReader reader(&buffer);
+    if (reader.status().ok() && message.ParseFromZeroCopyStream(&reader)) return absl::OkStatus();
+  }
+  return InvalidArgument("the message is not a valid {}", message.GetTypeName());
+}
+
+}  // namespace
+
+RawService::RawService(Methods methods) : methods_(std::move(methods)) {
   using grpc::internal::RpcMethod;
-  for (int index = 0; const Method& method : methods) {
+  for (int index = 0; const Method& method : methods_) {
     AddMethod(new grpc::internal::RpcServiceMethod(
         method.path, method.streaming ? RpcMethod::BIDI_STREAMING : RpcMethod::NORMAL_RPC,
         nullptr));
@@ -56,15 +73,11 @@ grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.raw_code()), std::string(MessageOf(status))};
 }
 
-absl::Status ParseBuffer(grpc::ByteBuffer& buffer, Message& message) {
-  bool parsed = false;
-  if (buffer.Valid()) {
-    grpc::ProtoBufferReader reader(&buffer);
-    parsed = reader.status().ok() && message.ParseFromZeroCopyStream(&reader);
-  }
+absl::Status ParseBuffer(const Line& line, grpc::ByteBuffer& buffer, Message& message) {
+  absl::Status status = Parse(buffer, message);
   buffer.Clear();
-  if (parsed) return absl::OkStatus();
-  return InvalidArgument("the message is not a valid {}", message.GetTypeName());
+  if (!status.ok()) line.board.service.Count(line.method().rpc, status);
+  return status;
 }
 
 grpc::ByteBuffer ToBuffer(const Message& message) {

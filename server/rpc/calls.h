@@ -39,10 +39,15 @@ class StepOf final : public Step {
 // that cannot be parsed gets an answer, and is counted, like any other bad request.
 class RawService final : public grpc::Service {
  public:
-  explicit RawService(const std::vector<Method>& methods);
+  explicit RawService(Methods methods);
+
+  const Methods& methods() const { return methods_; }
 
   using grpc::Service::RequestAsyncBidiStreaming;
   using grpc::Service::RequestAsyncUnary;
+
+ private:
+  Methods methods_;
 };
 
 class Drainable {
@@ -75,9 +80,7 @@ class OpenStreams {
 struct Switchboard {
   Service& service;
   TokenGuard guard;
-  std::vector<Method> methods;
   OpenStreams streams;
-  RawService raw{methods};
   std::atomic<size_t> calls = 0;    // Including those that still wait for a client.
   std::atomic<size_t> started = 0;  // Only those with a client.
 };
@@ -85,10 +88,11 @@ struct Switchboard {
 // Where a call waits for a client: one method on one queue.
 struct Line {
   Switchboard& board;
+  RawService& raw;
   int index;
   grpc::ServerCompletionQueue* queue;
 
-  const Method& method() const { return board.methods[index]; }
+  const Method& method() const { return raw.methods()[index]; }
 };
 
 // Each starts a call that owns itself, and that starts its successor when a client arrives.
@@ -98,7 +102,8 @@ void AwaitStreamCall(const Line& line);
 absl::Status Authorize(const TokenGuard& guard, const grpc::ServerContextBase& context);
 Time DeadlineOf(const grpc::ServerContext& context);
 grpc::Status ToGrpc(const absl::Status& status);
-absl::Status ParseBuffer(grpc::ByteBuffer& buffer, Message& message);  // Empties the buffer.
+// Empties the buffer, and counts a failure.
+absl::Status ParseBuffer(const Line& line, grpc::ByteBuffer& buffer, Message& message);
 grpc::ByteBuffer ToBuffer(const Message& message);
 
 }  // namespace inkling

@@ -3,17 +3,17 @@
 #pragma once
 
 #include <functional>
-#include <string>
+#include <vector>
 
 #include "server/service/service.h"
 
 namespace google::protobuf {
-class MessageLite;
+class Message;
 }
 
 namespace inkling {
 
-using Message = google::protobuf::MessageLite;
+using Message = google::protobuf::Message;
 
 // One request and its one reply. It lasts until `Reply` or `Fail`, of which the handler calls
 // exactly one, from any thread.
@@ -23,7 +23,7 @@ class Exchange {
 
   virtual const Caller& caller() const = 0;
 
-  // May be called once.
+  // May be called once. A failure is counted as the request's outcome.
   virtual absl::Status Parse(Message& request) = 0;
 
   virtual void Reply(const Message& reply) = 0;
@@ -36,6 +36,10 @@ struct Method {
   Rpc rpc;
   bool streaming;
   std::function<void(Exchange&)> handle;  // Must not wait.
+  bool needs_token = true;
 };
+
+// Those of one gRPC service.
+using Methods = std::vector<Method>;
 
 }  // namespace inkling

@@ -7,6 +7,7 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
+#include <list>
 #include <thread>
 
 #include "proto/protocol.h"
@@ -67,9 +68,9 @@ bool WaitForZero(const std::atomic<size_t>& count, Time deadline) {
 
 class QueueServer final : public RpcServer {
  public:
-  QueueServer(const RpcOptions& options, Service& service, std::vector<Method> methods)
-      : board_{service, options.security.guard, std::move(methods),
-               OpenStreams(options.max_streams)},
+  QueueServer(const RpcOptions& options, Service& service, const std::vector<Methods>& services)
+      : board_{service, options.security.guard, OpenStreams(options.max_streams)},
+        services_(services.begin(), services.end()),
         address_(options.address) {}
 
   ~QueueServer() override {
@@ -87,7 +88,7 @@ class QueueServer final : public RpcServer {
     grpc::ServerBuilder builder;
     SetLimits(options, builder);
     builder.AddListeningPort(address_.ToString(), CredentialsOf(options.security), &address_.port);
-    builder.RegisterService(&board_.raw);
+    for (RawService& raw : services_) builder.RegisterService(&raw);
     if (board_.guard.enabled()) {
       std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> guards;
       guards.push_back(MakeReflectionGuard(board_.guard));
@@ -115,17 +116,21 @@ class QueueServer final : public RpcServer {
   void ReportHealth() {
     grpc::HealthCheckServiceInterface* const health = server_->GetHealthCheckService();
     board_.service.WatchReadiness([health](bool ready) {
-      for (const char* name : {"", kRecognizerService}) health->SetServingStatus(name, ready);
+      for (const char* name : {"", kRecognizerService, kInferenceService}) {
+        health->SetServingStatus(name, ready);
+      }
     });
     health->SetServingStatus(kLivenessName, true);
   }
 
   void AwaitCalls(grpc::ServerCompletionQueue& queue) {
-    for (int index = 0; const Method& method : board_.methods) {
-      for (int i = 0; i < kCallsAwaitedPerLine; ++i) {
-        (method.streaming ? AwaitStreamCall : AwaitUnaryCall)({board_, index, &queue});
+    for (RawService& raw : services_) {
+      for (int index = 0; const Method& method : raw.methods()) {
+        for (int i = 0; i < kCallsAwaitedPerLine; ++i) {
+          (method.streaming ? AwaitStreamCall : AwaitUnaryCall)({board_, raw, index, &queue});
+        }
+        ++index;
       }
-      ++index;
     }
   }
 
@@ -135,6 +140,7 @@ class QueueServer final : public RpcServer {
   }
 
   Switchboard board_;
+  std::list<RawService> services_;
   Address address_;
   std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues_;
   std::unique_ptr<grpc::Server> server_;
@@ -145,11 +151,11 @@ class QueueServer final : public RpcServer {
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& options,
                                                             Service& service,
-                                                            std::vector<Method> methods) {
+                                                            const std::vector<Methods>& services) {
   CaptureLibraryLogs();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  auto server = std::make_unique<QueueServer>(options, service, std::move(methods));
+  auto server = std::make_unique<QueueServer>(options, service, services);
   INKLING_RETURN_IF_ERROR(server->Start(options));
   return server;
 }

@@ -1,22 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "program/address.h"
-#include "program/secrets.h"
 #include "server/rpc/method.h"
-#include "server/service/token.h"
+#include "server/service/security.h"
 
 namespace inkling {
-
-struct Security {
-  std::optional<KeyPair> tls;
-  std::string client_authorities;  // If set, a client needs a certificate from one of them.
-  TokenGuard guard;
-};
 
 struct RpcOptions {
   Address address;
@@ -32,7 +23,7 @@ class RpcServer {
  public:
   static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const RpcOptions& options,
                                                           Service& service,
-                                                          std::vector<Method> methods);
+                                                          const std::vector<Methods>& services);
 
   // Cancels the calls that are left.
   virtual ~RpcServer() = default;

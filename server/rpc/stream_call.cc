@@ -23,8 +23,8 @@ class StreamCall final : public Drainable {
   explicit StreamCall(const Line& line) : line_(line) {
     ++line_.board.calls;
     context_.AsyncNotifyWhenDone(ended_.tag());
-    line_.board.raw.RequestAsyncBidiStreaming(line_.index, &context_, &stream_, line_.queue,
-                                              line_.queue, started_.tag());
+    line_.raw.RequestAsyncBidiStreaming(line_.index, &context_, &stream_, line_.queue, line_.queue,
+                                        started_.tag());
   }
 
   void Drain() override {
@@ -38,7 +38,9 @@ class StreamCall final : public Drainable {
     explicit Slot(StreamCall* owner) : call(owner) {}
 
     const Caller& caller() const override { return facts; }
-    absl::Status Parse(Message& request) override { return ParseBuffer(bytes, request); }
+    absl::Status Parse(Message& request) override {
+      return ParseBuffer(call->line_, bytes, request);
+    }
     void Reply(const Message& reply) override {
       grpc::ByteBuffer buffer = ToBuffer(reply);
       bytes.Swap(&buffer);
@@ -78,7 +80,7 @@ class StreamCall final : public Drainable {
     absl::Status status = Authorize(line_.board.guard, context_);
     if (status.ok()) status = line_.board.streams.Add(*this);
     if (!status.ok()) {
-      line_.board.service.CountRefusal(line_.method().rpc, status);
+      line_.board.service.Count(line_.method().rpc, status);
       verdict_ = status;
     }
     Advance();

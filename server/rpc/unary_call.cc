@@ -12,13 +12,13 @@ class UnaryCall final : public Exchange {
   explicit UnaryCall(const Line& line) : line_(line) {
     ++line_.board.calls;
     context_.AsyncNotifyWhenDone(ended_.tag());
-    line_.board.raw.RequestAsyncUnary(line_.index, &context_, &request_, &responder_, line_.queue,
-                                      line_.queue, started_.tag());
+    line_.raw.RequestAsyncUnary(line_.index, &context_, &request_, &responder_, line_.queue,
+                                line_.queue, started_.tag());
   }
 
   const Caller& caller() const override { return caller_; }
 
-  absl::Status Parse(Message& request) override { return ParseBuffer(request_, request); }
+  absl::Status Parse(Message& request) override { return ParseBuffer(line_, request_, request); }
 
   void Reply(const Message& reply) override {
     responder_.Finish(ToBuffer(reply), grpc::Status::OK, sent_.tag());
@@ -37,8 +37,10 @@ class UnaryCall final : public Exchange {
                .bytes = request_.Length() + kMaxCallOverhead,
                .deadline = DeadlineOf(context_),
                .cancelled = &cancelled_};
-    if (const absl::Status status = Authorize(line_.board.guard, context_); !status.ok()) {
-      line_.board.service.CountRefusal(caller_.rpc, status);
+    const absl::Status status =
+        line_.method().needs_token ? Authorize(line_.board.guard, context_) : absl::OkStatus();
+    if (!status.ok()) {
+      line_.board.service.Count(caller_.rpc, status);
       return Fail(status);
     }
     line_.method().handle(*this);

@@ -1,36 +1,46 @@
 #include "server/service/admission.h"
 
+#include <array>
+
 namespace inkling {
+namespace {
+
+struct Measure {
+  size_t Load::* amount;
+  const char* unit;
+  const char* flag;
+};
+
+constexpr std::array<Measure, 3> kMeasures = {
+    {{&Load::pictures, "pictures", "--max-queue-pictures"},
+     {&Load::images, "images", "--max-queue"},
+     {&Load::bytes, "bytes", "--max-queue-mb"}}};
+
+}  // namespace
 
 absl::Status Admission::Admit(Load load) {
-  if (load.images > limit_.images) {
-    return InvalidArgument("{} images can never fit the queue, which holds {} (--max-queue)",
-                           load.images, limit_.images);
-  }
-  if (load.bytes > limit_.bytes) {
-    return InvalidArgument("{} bytes can never fit the queue, which holds {} (--max-queue-mb)",
-                           load.bytes, limit_.bytes);
+  for (const auto& [amount, unit, flag] : kMeasures) {
+    if (load.*amount > limit_.*amount) {
+      return InvalidArgument("{} {} can never fit the queue, which holds {} ({})", load.*amount,
+                             unit, limit_.*amount, flag);
+    }
   }
   const std::lock_guard lock(mutex_);
-  if (held_.images + load.images > limit_.images) {
-    return ResourceExhausted("the queue is full, with {} of {} images; try again later",
-                             held_.images, limit_.images);
+  for (const auto& [amount, unit, flag] : kMeasures) {
+    if (held_.*amount + load.*amount > limit_.*amount) {
+      return ResourceExhausted("the queue is full, with {} of {} {}; try again later",
+                               held_.*amount, limit_.*amount, unit);
+    }
   }
-  if (held_.bytes + load.bytes > limit_.bytes) {
-    return ResourceExhausted("the queue is full, with {} of {} bytes; try again later", held_.bytes,
-                             limit_.bytes);
-  }
-  held_.images += load.images;
-  held_.bytes += load.bytes;
-  metrics_.SetBytesInFlight(held_.bytes);
+  held_ += load;
+  metrics_.SetInFlight(held_.bytes, held_.pictures);
   return absl::OkStatus();
 }
 
 void Admission::Release(Load load) {
   const std::lock_guard lock(mutex_);
-  held_.images -= load.images;
-  held_.bytes -= load.bytes;
-  metrics_.SetBytesInFlight(held_.bytes);
+  for (const Measure& measure : kMeasures) held_.*measure.amount -= load.*measure.amount;
+  metrics_.SetInFlight(held_.bytes, held_.pictures);
 }
 
 }  // namespace inkling

@@ -12,6 +12,14 @@ namespace inkling {
 struct Load {
   size_t images = 0;
   size_t bytes = 0;
+  size_t pictures = 0;
+
+  Load& operator+=(const Load& more) {
+    images += more.images;
+    bytes += more.bytes;
+    pictures += more.pictures;
+    return *this;
+  }
 };
 
 // Bounds the load of all requests together, by refusing at once what does not fit. Thread-safe.

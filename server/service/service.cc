@@ -4,14 +4,15 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <condition_variable>
 
 #include "engine/base/text.h"
 #include "proto/protocol.h"
+#include "server/service/picture_requests.h"
+#include "server/service/tile_requests.h"
 
 namespace inkling {
 namespace {
-
-constexpr size_t kAnswerBytes = kDigitCount * sizeof(float);
 
 std::vector<std::string_view> LoadedNames(const Catalog& catalog) {
   std::vector<std::string_view> names;
@@ -33,77 +34,28 @@ absl::Status WhyMissing(const Catalog& catalog, std::string_view name) {
                   refusal);
 }
 
+absl::Status CheckConfidence(std::optional<float> least) {
+  if (!least || (*least >= 0 && *least <= 1)) return absl::OkStatus();
+  return InvalidArgument("min_confidence must be from 0 to 1, not {}", *least);
+}
+
+template <typename Result>
+void Refuse(Ticket& ticket, const absl::Status& why, const Done<Result>& done) {
+  ticket.Close(why);
+  done(why);
+}
+
 }  // namespace
 
-// It owns itself, from `Recognize` until `End`.
-class Service::TileJob final : public Job {
- public:
-  TileJob(Service& service, const Caller& caller, bool with_probabilities, RecognizeDone done)
-      : service_(service),
-        rpc_(caller.rpc),
-        with_probabilities_(with_probabilities),
-        done_(std::move(done)) {
-    arrived = Clock::now();
-    deadline = caller.deadline;
-    cancelled = caller.cancelled;
-  }
-
-  void Choose(std::shared_ptr<const ServedModel> model) {
-    model_ = std::move(model);
-    route = &model_->route();
-  }
-
-  void Start(std::string_view pixels, Load admitted) {
-    load_ = admitted;
-    probabilities_.resize(admitted.images * kDigitCount);
-    rows = {reinterpret_cast<const uint8_t*>(pixels.data()), probabilities_.data(),
-            admitted.images};
-    route->batcher().Submit(*this);
-  }
-
-  void Done(absl::Status status) override {
-    if (absl::IsAborted(status)) {
-      route = &model_->route();
-      if (!route->broken()) return route->batcher().Submit(*this);
-      status = route->fault();
-    }
-    service_.admission_.Release(load_);
-    End(status.ok() ? Answer() : status);
-  }
-
-  void End(absl::StatusOr<Recognition> result) {
-    (route != nullptr ? route->metrics().requests() : service_.metrics_.requests_without_model())
-        .Ended(rpc_, result.status().code(), Clock::now() - arrived);
-    const RecognizeDone done = std::move(done_);
-    delete this;  // First, since the service may go as soon as its last request is answered.
-    done(std::move(result));
-  }
-
- private:
-  absl::StatusOr<Recognition> Answer() {
-    INKLING_ASSIGN_OR_RETURN(Answers answers, AnswersFrom(std::move(probabilities_)));
-    if (!with_probabilities_) answers.probabilities.clear();
-    return Recognition{model_->id, std::move(answers)};
-  }
-
-  Service& service_;
-  Rpc rpc_;
-  bool with_probabilities_;
-  RecognizeDone done_;
-  std::shared_ptr<const ServedModel> model_;
-  Load load_;
-  std::vector<float> probabilities_;
-};
-
-Service::Service(const ServiceOptions& options, EngineFactory& factory, Metrics& metrics)
-    : tile_model_(options.tile_model),
-      poll_interval_(options.poll_interval),
+Service::Service(ServiceOptions options, EngineFactory& factory, Metrics& metrics)
+    : options_(std::move(options)),
       metrics_(metrics),
-      admission_(options.max_queue, metrics),
-      batchers_(options.max_delay),
-      loader_(options.engines, factory, batchers_, metrics),
-      store_(options.models, options.unload_grace, loader_, metrics,
-             [this] { UpdateReadiness(); }) {}
+      admission_(options_.max_queue, metrics),
+      batchers_(options_.max_delay),
+      loader_(options_.engines, factory, batchers_, metrics),
+      store_(options_.models, options_.unload_grace, loader_, metrics,
+             [this] { UpdateReadiness(); }),
+      picture_pool_(options_.picture_threads) {}
 
 void Service::StartLoading() {
   refresher_ = std::jthread([this](const std::stop_token& stop) { KeepRefreshing(stop); });
@@ -111,40 +63,100 @@ void Service::StartLoading() {
 
 void Service::KeepRefreshing(const std::stop_token& stop) {
   store_.Refresh(Clock::now());
-  if (const auto found = Find("", 0); !found.ok()) {
-    spdlog::warn("requests that name no model will fail for now: {}", MessageOf(found.status()));
+  for (const std::string& name :
+       std::set{options_.tile_model, std::string(PictureModel(*catalog()))}) {
+    if (const auto found = Find(name, 0); !found.ok()) {
+      spdlog::warn("requests that name no model will fail for now: {}", MessageOf(found.status()));
+    }
   }
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any stopped;
-  while (!stopped.wait_for(lock, stop, poll_interval_, [&] { return stop.stop_requested(); })) {
+  while (!stopped.wait_for(lock, stop, options_.poll_interval,
+                           [&] { return stop.stop_requested(); })) {
     store_.Refresh(Clock::now());
   }
 }
 
-void Service::Recognize(const Caller& caller, const TileRequest& request, RecognizeDone done) {
-  auto* const job = new TileJob(*this, caller, request.with_probabilities, std::move(done));
-  if (absl::Status status = Accept(*job, request, caller.bytes); !status.ok()) job->End(status);
+void Service::Recognize(const Caller& caller, const TileRequest& request, Done<Recognition> done) {
+  Ticket ticket(caller, admission_, metrics_);
+  const absl::Status admitted = AdmitTiles(ticket, request, ModelKind::kClassifier, kDigitCount);
+  if (!admitted.ok()) return Refuse(ticket, admitted, done);
+  std::optional<Thresholds> thresholds;
+  if (request.with_verdicts || request.min_confidence) {
+    thresholds = ThresholdsOf(ticket.model(), request.min_confidence);
+  }
+  StartRecognizing(std::move(ticket), request.pixels, request.with_probabilities, thresholds,
+                   std::move(done));
 }
 
-absl::Status Service::Accept(TileJob& job, const TileRequest& request, size_t bytes) {
-  if (closed_) return Unavailable("the server is shutting down");
+void Service::Reconstruct(const Caller& caller, const TileRequest& request,
+                          Done<Reconstruction> done) {
+  Ticket ticket(caller, admission_, metrics_);
+  const absl::Status admitted = AdmitTiles(ticket, request, ModelKind::kAutoencoder, kTileBytes);
+  if (!admitted.ok()) return Refuse(ticket, admitted, done);
+  StartReconstructing(std::move(ticket), request.pixels, std::move(done));
+}
+
+void Service::Read(const Caller& caller, PictureRequest request, Done<PictureAnswers> done) {
+  Ticket ticket(caller, admission_, metrics_);
+  const absl::Status admitted = AdmitPictures(ticket, request);
+  if (!admitted.ok()) return Refuse(ticket, admitted, done);
+  const Thresholds thresholds = ThresholdsOf(ticket.model(), request.min_confidence);
+  StartReading(std::move(ticket), std::move(request), thresholds, picture_pool_, std::move(done));
+}
+
+absl::Status Service::AdmitTiles(Ticket& ticket, const TileRequest& request, ModelKind kind,
+                                 size_t floats_a_tile) const {
   INKLING_ASSIGN_OR_RETURN(const size_t images, CountTiles(request.pixels.size()));
-  INKLING_ASSIGN_OR_RETURN(auto model, Find(request.model, request.version));
-  if (!model->classifier) {
-    return InvalidArgument("model {} does not classify 28x28 tiles", model->id.name);
+  INKLING_RETURN_IF_ERROR(CheckConfidence(request.min_confidence));
+  return Admit(ticket, request.model, request.version, kind,
+               {images, images * floats_a_tile * sizeof(float)});
+}
+
+absl::Status Service::AdmitPictures(Ticket& ticket, const PictureRequest& request) const {
+  if (request.pictures.empty()) return InvalidArgument("the request has no picture");
+  if (request.pictures.size() > kMaxRequestPictures) {
+    return InvalidArgument("{} pictures are over the limit of {} in one request",
+                           request.pictures.size(), kMaxRequestPictures);
   }
-  job.Choose(std::move(model));
-  INKLING_RETURN_IF_ERROR(job.route->fault());
-  const Load load{images, bytes + images * kAnswerBytes};
-  INKLING_RETURN_IF_ERROR(admission_.Admit(load));
-  job.Start(request.pixels, load);
-  return absl::OkStatus();
+  INKLING_RETURN_IF_ERROR(CheckConfidence(request.min_confidence));
+  return Admit(ticket, request.model.empty() ? PictureModel(*catalog()) : request.model,
+               request.version, ModelKind::kClassifier, LoadOf(request));
+}
+
+absl::Status Service::Admit(Ticket& ticket, std::string_view name, uint64_t version, ModelKind kind,
+                            Load load) const {
+  if (closed_) return Unavailable("the server is shutting down");
+  INKLING_ASSIGN_OR_RETURN(auto model, Find(name, version));
+  if (model->kind != kind) {
+    return InvalidArgument("model {} does not {} 28x28 tiles", model->id.name,
+                           kind == ModelKind::kClassifier ? "classify" : "reconstruct");
+  }
+  INKLING_RETURN_IF_ERROR(ticket.Choose(std::move(model)));
+  load.bytes += ticket.caller().bytes;
+  return ticket.Charge(load);
+}
+
+Thresholds Service::ThresholdsOf(const ServedModel& model,
+                                 std::optional<float> min_confidence) const {
+  Thresholds thresholds = model.thresholds;
+  thresholds.min_confidence =
+      min_confidence.value_or(options_.min_confidence.value_or(thresholds.min_confidence));
+  return thresholds;
+}
+
+std::string_view Service::PictureModel(const Catalog& catalog) const {
+  if (!options_.picture_model.empty()) return options_.picture_model;
+  const std::string_view preferred =
+      options_.engines.engine == kOpenClEngine ? kDefaultOpenClModel : kDefaultPictureModel;
+  const auto entry = catalog.find(preferred);
+  return entry != catalog.end() && entry->second.model ? preferred : options_.tile_model;
 }
 
 absl::StatusOr<std::shared_ptr<const ServedModel>> Service::Find(std::string_view name,
                                                                  uint64_t version) const {
-  if (name.empty()) name = tile_model_;
+  if (name.empty()) name = options_.tile_model;
   const std::shared_ptr<const Catalog> catalog = store_.catalog();
   const auto entry = catalog->find(name);
   if (entry == catalog->end() || !entry->second.model) return WhyMissing(*catalog, name);
@@ -155,15 +167,21 @@ absl::StatusOr<std::shared_ptr<const ServedModel>> Service::Find(std::string_vie
   return entry->second.model;
 }
 
-ModelList Service::ListModels() const {
-  const Time start = Clock::now();
+size_t Service::MaxRequestTiles() const {
   constexpr size_t kOtherFields = 256;
+  constexpr size_t kAnswerBytes = kDigitCount * sizeof(float);
   const Load& limit = admission_.limit();
   const size_t room = limit.bytes - std::min(limit.bytes, kMaxCallOverhead + kOtherFields);
-  ModelList list{.tile_model = tile_model_,
-                 .max_request_tiles = std::min({(kMaxMessageBytes - kOtherFields) / kTileBytes,
-                                                limit.images, room / (kTileBytes + kAnswerBytes)})};
+  return std::min({(kMaxMessageBytes - kOtherFields) / kTileBytes, limit.images,
+                   room / (kTileBytes + kAnswerBytes)});
+}
+
+Listing Service::ListModels() const {
+  const Time start = Clock::now();
   const std::shared_ptr<const Catalog> catalog = store_.catalog();
+  Listing list{{.tile_model = options_.tile_model,
+                .picture_model = std::string(PictureModel(*catalog)),
+                .max_request_tiles = MaxRequestTiles()}};
   for (const auto& [name, entry] : *catalog) {
     ModelInfo& info = list.models.emplace_back();
     info.id.name = name;
@@ -174,15 +192,15 @@ ModelList Service::ListModels() const {
     info.serving = !route.broken();
     info.engine = route.engine().traits().name;
     info.engine_detail = route.engine().traits().detail;
-    info.engine_fault = MessageOf(entry.model->first_choice->fault());
+    info.engine_fault = MessageOf(entry.model->first_choice.fault());
+    if (entry.model->kind == ModelKind::kClassifier) list.classifiers.insert(name);
   }
-  metrics_.requests_without_model().Ended(Rpc::kListModels, absl::StatusCode::kOk,
-                                          Clock::now() - start);
+  Count(Rpc::kListModels, absl::OkStatus(), Clock::now() - start);
   return list;
 }
 
-void Service::CountRefusal(Rpc rpc, const absl::Status& status) const {
-  metrics_.requests_without_model().Ended(rpc, status.code(), {});
+void Service::Count(Rpc rpc, const absl::Status& status, Duration took) const {
+  metrics_.requests_without_model().Ended(rpc, status.code(), took);
 }
 
 void Service::WatchReadiness(std::function<void(bool)> watcher) {
@@ -198,17 +216,14 @@ void Service::UpdateReadiness() {
     return entry.second.model && entry.second.model->route().broken();
   });
   const bool ready = !withdrawn_ && !stopped && !LoadedNames(*catalog).empty();
-  if (ready == std::exchange(ready_, ready)) return;
+  if (ready == ready_.exchange(ready)) return;
   metrics_.SetReady(ready);
   if (readiness_watcher_) readiness_watcher_(ready);
   spdlog::info(ready ? "ready" : "not ready");
 }
 
 void Service::Withdraw() {
-  {
-    const std::lock_guard lock(readiness_mutex_);
-    withdrawn_ = true;
-  }
+  withdrawn_ = true;
   UpdateReadiness();
 }
 

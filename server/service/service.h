@@ -2,100 +2,100 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <functional>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <thread>
 
 #include "engine/core/model_info.h"
 #include "engine/runtime/shipped_models.h"
-#include "server/service/admission.h"
+#include "server/service/ticket.h"
+#include "server/service/work_pool.h"
 #include "server/store/model_store.h"
 
 namespace inkling {
 
-// The most that one call of a protocol costs besides its message.
-inline constexpr size_t kMaxCallOverhead = size_t{16} << 10;
-
 struct ServiceOptions {
   std::string models;
   std::string tile_model{kDefaultTileModel};
+  std::string picture_model;  // Empty for the shipped default where it is loaded, else the above.
   Duration poll_interval = std::chrono::milliseconds(250);
   Duration unload_grace = std::chrono::seconds(5);
   EngineOptions engines;
   Duration max_delay{};
   // Four of the largest messages, and room for small requests beside them.
-  Load max_queue = {.images = 400'000, .bytes = size_t{384} << 20};
+  Load max_queue = {.images = 400'000, .bytes = size_t{384} << 20, .pictures = 4096};
+  int picture_threads = 1;
+  std::optional<float> min_confidence;  // In place of each model's own.
 };
 
-// What a protocol knows of any request.
-struct Caller {
-  Rpc rpc = Rpc::kRecognize;
-  size_t bytes = 0;  // The memory that the request holds in the protocol's hands.
-  Time deadline = kNever;
-  const std::atomic<bool>* cancelled = nullptr;
-};
-
-struct TileRequest {
-  std::string_view pixels;
-  std::string_view model;  // Empty for the default.
-  uint64_t version = 0;    // 0 for any.
-  bool with_probabilities = false;
+struct Listing : ModelList {
+  std::set<std::string> classifiers;
 };
 
 // Thread-safe. Every request must have been answered before it is destroyed.
 class Service {
  public:
-  using RecognizeDone = std::function<void(absl::StatusOr<Recognition>)>;
-
   // The factory and the metrics must outlive this.
-  Service(const ServiceOptions& options, EngineFactory& factory, Metrics& metrics);
+  Service(ServiceOptions options, EngineFactory& factory, Metrics& metrics);
+
+  const ServiceOptions& options() const { return options_; }
 
   // Loads the models in the background, and follows their folder from then on. Call it once.
   void StartLoading();
 
-  // Never waits. `done` is called exactly once, here or on a batcher's thread, and should be quick.
-  // The pixels and the caller's flag must last until then.
-  void Recognize(const Caller& caller, const TileRequest& request, RecognizeDone done);
+  // These never wait. The caller's flag must last until `done`.
+  void Recognize(const Caller& caller, const TileRequest& request, Done<Recognition> done);
+  void Reconstruct(const Caller& caller, const TileRequest& request, Done<Reconstruction> done);
+  void Read(const Caller& caller, PictureRequest request, Done<PictureAnswers> done);
 
-  ModelList ListModels() const;
+  // An empty name is the tile model, and version 0 is any. Don't keep the model for long.
+  absl::StatusOr<std::shared_ptr<const ServedModel>> Find(std::string_view name,
+                                                          uint64_t version) const;
+  std::shared_ptr<const Catalog> catalog() const { return store_.catalog(); }
+  Listing ListModels() const;
+  size_t MaxRequestTiles() const;
 
-  // Counts a request that its protocol refused.
-  void CountRefusal(Rpc rpc, const absl::Status& status) const;
+  // Counts a request that its protocol answered or refused by itself.
+  void Count(Rpc rpc, const absl::Status& status, Duration took = {}) const;
 
   // Ready means that a model is loaded, none is stopped by a device fault, and the server is not
   // shutting down. `watcher` is told now and on each change, until another takes its place.
+  bool ready() const { return ready_; }
   void WatchReadiness(std::function<void(bool ready)> watcher);
 
   // The two steps of a shutdown: say that we are not ready; refuse new work, and hurry the old.
   void Withdraw();
   void Close();
+  bool withdrawn() const { return withdrawn_; }
 
  private:
-  class TileJob;
-
-  absl::StatusOr<std::shared_ptr<const ServedModel>> Find(std::string_view name,
-                                                          uint64_t version) const;
-  absl::Status Accept(TileJob& job, const TileRequest& request, size_t bytes);
+  std::string_view PictureModel(const Catalog& catalog) const;
+  absl::Status Admit(Ticket& ticket, std::string_view name, uint64_t version, ModelKind kind,
+                     Load load) const;
+  absl::Status AdmitTiles(Ticket& ticket, const TileRequest& request, ModelKind kind,
+                          size_t floats_a_tile) const;
+  absl::Status AdmitPictures(Ticket& ticket, const PictureRequest& request) const;
+  Thresholds ThresholdsOf(const ServedModel& model, std::optional<float> min_confidence) const;
   void UpdateReadiness();
   void KeepRefreshing(const std::stop_token& stop);
 
-  std::string tile_model_;
-  Duration poll_interval_;
+  ServiceOptions options_;
   Metrics& metrics_;
   Admission admission_;
   std::atomic<bool> closed_ = false;
 
   std::mutex readiness_mutex_;
-  bool withdrawn_ = false;
-  bool ready_ = false;
+  std::atomic<bool> withdrawn_ = false;
+  std::atomic<bool> ready_ = false;
   std::function<void(bool)> readiness_watcher_;
 
   Batchers batchers_;
   ModelLoader loader_;
   ModelStore store_;
+  WorkPool picture_pool_;
   std::jthread refresher_;
 };
 

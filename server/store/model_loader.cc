@@ -21,22 +21,41 @@ absl::Status Warm(const Engine& engine) {
   return absl::OkStatus();
 }
 
+absl::Status Warm(const EngineFactory::Made& made) {
+  for (const SharedEngine& engine : {made.engine, made.judged, made.scorer}) {
+    if (engine) INKLING_RETURN_IF_ERROR(Warm(*engine));
+  }
+  return absl::OkStatus();
+}
+
+ModelKind KindOf(const Network& network) {
+  if (IsClassifier(network)) return ModelKind::kClassifier;
+  return IsAutoencoder(network) ? ModelKind::kAutoencoder : ModelKind::kOther;
+}
+
 }  // namespace
+
+std::string_view ModelLoader::EngineFor(const std::string& name, const Model& model) const {
+  const auto exception = options_.model_engines.find(name);
+  if (exception != options_.model_engines.end()) return exception->second;
+  if (options_.engine != kOpenClEngine || IsFullyConnected(model)) return options_.engine;
+  spdlog::info("model {} is not fully connected, so it runs as under auto, not on opencl", name);
+  return kAutoEngine;
+}
 
 absl::StatusOr<std::shared_ptr<const ServedModel>> ModelLoader::Load(
     const std::string& name, const Model& model, const std::function<void()>& on_fault) {
-  const auto exception = options_.model_engines.find(name);
-  const std::string& wanted =
-      exception == options_.model_engines.end() ? options_.engine : exception->second;
-
+  const std::string_view wanted = EngineFor(name, model);
   INKLING_ASSIGN_OR_RETURN(EngineFactory::Made first, factory_.Make(wanted, model));
-  absl::Status warmed = Warm(*first.engine);
+  absl::Status warmed = Warm(first);
   EngineFactory::Made standby;
   if (wanted == kAutoEngine && first.engine->traits().name != kCpuEngine) {
     INKLING_ASSIGN_OR_RETURN(standby, factory_.Make(kCpuEngine, model));
-    if (!warmed.ok())
-      first = {.engine = std::move(standby.engine), .why = std::string(MessageOf(warmed))};
-    warmed = Warm(standby.engine ? *standby.engine : *first.engine);
+    if (!warmed.ok()) {
+      first = std::exchange(standby, {});
+      first.why = MessageOf(warmed);
+    }
+    warmed = Warm(standby.engine ? standby : first);
   }
   INKLING_RETURN_IF_ERROR(warmed);
 
@@ -47,29 +66,35 @@ absl::StatusOr<std::shared_ptr<const ServedModel>> ModelLoader::Load(
 
   auto served = std::make_shared<ServedModel>();
   served->id = {name, model.version, model.checksum};
-  served->classifier = IsClassifier(model.first_network());
-  if (standby.engine) served->standby = RouteTo(std::move(standby.engine), name, false, on_fault);
-  served->first_choice =
-      RouteTo(std::move(first.engine), name, served->standby != nullptr, on_fault);
+  served->kind = KindOf(model.first_network());
+  served->thresholds = model.thresholds();
+  if (standby.engine) served->standby = Place(standby, name, false, on_fault);
+  served->first_choice = Place(first, name, served->standby.has_value(), on_fault);
   return served;
 }
 
-std::unique_ptr<Route> ModelLoader::RouteTo(SharedEngine engine, const std::string& name,
-                                            bool has_standby,
-                                            const std::function<void()>& on_fault) {
-  const EngineTraits& traits = engine->traits();
-  const auto on_broken = [=](const absl::Status& why) {
+Placement ModelLoader::Place(const EngineFactory::Made& made, const std::string& name,
+                             bool has_standby, const std::function<void()>& on_fault) {
+  const auto fuse = std::make_shared<Fuse>([=](const absl::Status& why) {
     spdlog::error("model {}: {}; it {}", name, MessageOf(why),
                   has_standby ? "carries on on the CPU"
                               : "cannot answer until its file is touched or the server restarts");
     on_fault();
+  });
+  const auto route_to = [&](const SharedEngine& engine,
+                            const std::string& label) -> std::unique_ptr<Route> {
+    if (!engine) return nullptr;
+    const EngineTraits& traits = engine->traits();
+    return std::make_unique<Route>(
+        Route::Parts{.engine = engine,
+                     .max_batch = options_.max_batch.value_or(traits.best_batch),
+                     .batcher = &batchers_.For(traits),
+                     .metrics = metrics_.OfRoute(label, traits.name),
+                     .fuse = fuse});
   };
-  return std::make_unique<Route>(
-      Route::Parts{.engine = std::move(engine),
-                   .max_batch = options_.max_batch.value_or(traits.best_batch),
-                   .batcher = &batchers_.For(traits),
-                   .metrics = metrics_.OfRoute(name, traits.name),
-                   .on_broken = on_broken});
+  // A scorer is another network, and its candidates are not images that anybody sent.
+  return {{route_to(made.engine, name), route_to(made.judged, name),
+           route_to(made.scorer, name + "/scorer")}};
 }
 
 }  // namespace inkling

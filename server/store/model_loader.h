@@ -32,8 +32,9 @@ class ModelLoader {
                                                           const std::function<void()>& on_fault);
 
  private:
-  std::unique_ptr<Route> RouteTo(SharedEngine engine, const std::string& name, bool has_standby,
-                                 const std::function<void()>& on_fault);
+  std::string_view EngineFor(const std::string& name, const Model& model) const;
+  Placement Place(const EngineFactory::Made& made, const std::string& name, bool has_standby,
+                  const std::function<void()>& on_fault);
 
   EngineOptions options_;
   EngineFactory& factory_;

@@ -118,7 +118,7 @@ absl::Status ModelStore::Swap(const std::string& name, Entry& entry, FileEvent::
   std::shared_ptr<const ServedModel>& served = entry.published.model;
   if (served && served->id.checksum == model.checksum) {
     // Touching the file is the operator's way to try a failed device again.
-    if (occasion != kChanged || !served->first_choice->broken()) return absl::OkStatus();
+    if (occasion != kChanged || !served->first_choice.broken()) return absl::OkStatus();
   }
   INKLING_ASSIGN_OR_RETURN(served, loader_.Load(name, model, on_change_));
   entry.metrics->Loaded(model.version);

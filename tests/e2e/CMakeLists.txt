@@ -8,15 +8,13 @@ function(inkling_check_python result candidate)
 endfunction()
 find_program(INKLING_PYTHON python3 VALIDATOR inkling_check_python REQUIRED)
 
-set(out ${PROJECT_BINARY_DIR}/python)
-file(MAKE_DIRECTORY ${out})
+set(descriptors ${PROJECT_BINARY_DIR}/generated/inference.desc)
 add_custom_command(
-  OUTPUT ${out}/inkling/v1/recognizer_pb2.py
-  COMMAND protobuf::protoc --python_out=${out} -I${PROJECT_SOURCE_DIR}/proto
-          inkling/v1/recognizer.proto
-  DEPENDS ${PROJECT_SOURCE_DIR}/proto/inkling/v1/recognizer.proto
+  OUTPUT ${descriptors}
+  COMMAND protobuf::protoc -o${descriptors} -I${PROJECT_SOURCE_DIR}/proto inference/inference.proto
+  DEPENDS ${PROJECT_SOURCE_DIR}/proto/inference/inference.proto
   VERBATIM)
-add_custom_target(python_messages ALL DEPENDS ${out}/inkling/v1/recognizer_pb2.py)
+add_custom_target(inference_descriptors ALL DEPENDS ${descriptors})
 
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)

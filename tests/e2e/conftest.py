@@ -3,8 +3,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import SAMPLES, Server, read_tiles, run
-from weights import constant_model
+from harness import SAMPLES, SHIPPED, Server, read_tiles, run
+from weights import constant_model, dimming_autoencoder
 
 
 @pytest.fixture
@@ -31,6 +31,21 @@ def models(tmp_path):
     (folder := tmp_path / "models").mkdir()
     (folder / "digits.safetensors").write_bytes(constant_model(1))
     return folder
+
+
+@pytest.fixture
+def real_models(tmp_path):
+    """A models folder with the shipped `digits`, and an `autoencoder` that halves each pixel."""
+    (folder := tmp_path / "real-models").mkdir()
+    (folder / "digits.safetensors").symlink_to(SHIPPED)
+    (folder / "autoencoder.safetensors").write_bytes(dimming_autoencoder())
+    return folder
+
+
+@pytest.fixture
+def token_file(tmp_path):
+    (path := tmp_path / "token").write_text("open-sesame\r\n")
+    return path
 
 
 @pytest.fixture(scope="session")

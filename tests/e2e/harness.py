@@ -22,9 +22,10 @@ SANITIZED = bool(os.environ.get("INKLING_SANITIZE"))
 SHIPPED = ROOT / "models/digits.safetensors"
 SAMPLES = ROOT / "samples/digits-images.idx"
 SERVICE = "/inkling.v1.RecognizerService/"
+FREE_PORTS = ["--http-listen", ":0", "--grpc-listen", ":0", "--metrics-listen", ":0"]
 PATIENCE = 60  # Seconds. Only a test that fails waits this long.
 
-sys.path.insert(0, str(BUILD / "python"))
+sys.path.insert(0, str(ROOT / "clients/python/src"))
 from inkling.v1 import recognizer_pb2 as pb  # noqa: E402
 
 Code = grpc.StatusCode
@@ -42,6 +43,11 @@ def records(*args):
     done = run("inkling", *args, "--format", "json")
     assert done.returncode == 0, done.stderr.decode()
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def identity(folder, name):
+    """The flags for one of the `certificates`."""
+    return ["--tls-cert", folder / f"{name}.pem", "--tls-key", folder / f"{name}.key"]
 
 
 def read_tiles(path):
@@ -90,6 +96,17 @@ class Client:
         request = pb.RecognizeRequest(pixels=bytes(pixels), **fields)
         return self._recognize(request, timeout, self.metadata)
 
+    def start_reading(self, *pictures, timeout=PATIENCE, **fields):
+        """Each picture is a file's bytes, or a message."""
+        pictures = [pb.Picture(data=p) if isinstance(p, bytes) else p for p in pictures]
+        call = self.channel.unary_unary(
+            SERVICE + "Read", pb.ReadRequest.SerializeToString, pb.ReadResponse.FromString
+        )
+        return call.future(pb.ReadRequest(pictures=pictures, **fields), timeout, self.metadata)
+
+    def read(self, *pictures, **fields):
+        return self.start_reading(*pictures, **fields).result()
+
     def stream(self, messages):
         """The messages are bytes, as `message` makes them."""
         call = self.channel.stream_stream(
@@ -127,7 +144,7 @@ class Server:
         self.strings = folder
         self._log = folder / "log"
         program = BUILD / ("tests/puppet-server" if puppet else "bin/inkling-server")
-        command = [program, "--grpc-listen", ":0", "--metrics-listen", ":0", *map(str, flags)]
+        command = [program, *FREE_PORTS, *map(str, flags)]
         if cpus:
             command = ["taskset", "-c", ",".join(map(str, cpus)), *command]
         with self._log.open("wb") as log:
@@ -136,6 +153,7 @@ class Server:
 
     def connect(self):
         self.address = self.wait_for_log(r"serving gRPC on ([\d.]+:\d+)")[1]
+        self.url = self.wait_for_log(r"serving HTTP on (\S+:\d+)/")[1]
         self.metrics_url = self.wait_for_log(r"serving metrics on (\S+/metrics)")[1]
         self.client = Client(self.address)
 

@@ -13,21 +13,12 @@ from harness import (
     Client,
     Code,
     error_of,
+    identity,
     message,
     records,
     repeating,
     run,
 )
-
-
-@pytest.fixture
-def token_file(tmp_path):
-    (path := tmp_path / "token").write_text("open-sesame\r\n")
-    return path
-
-
-def identity(folder, name):
-    return ["--tls-cert", folder / f"{name}.pem", "--tls-key", folder / f"{name}.key"]
 
 
 def refused(server, *flags):
@@ -38,7 +29,7 @@ def refused(server, *flags):
 
 def test_it_listens_on_loopback_by_default():
     usage = run("inkling-server", "--help").stdout.decode()
-    assert re.findall(r"-listen HOST:PORT=(\S+)", usage) == ["127.0.0.1:8001", "127.0.0.1:8002"]
+    assert re.findall(r"-listen HOST:PORT=(\S+)", usage) == [f"127.0.0.1:800{i}" for i in range(3)]
 
 
 @pytest.mark.parametrize("token", [None, "wrong", "open-sesam"])
@@ -47,12 +38,13 @@ def test_the_token_guards_all_but_health_and_metrics(serve, token_file, token):
     client = Client(server.address, token=token)
     assert error_of(client.recognize)[0] == Code.UNAUTHENTICATED
     assert error_of(client.list_models)[0] == Code.UNAUTHENTICATED
+    assert error_of(client.read, b"picture")[0] == Code.UNAUTHENTICATED
     assert error_of(next, client.stream([message(1)]))[0] == Code.UNAUTHENTICATED
     reflection = client.reflect(b"\x3a\x00")
     assert b"inkling" not in next(reflection)
     assert error_of(next, reflection)[0] == Code.UNAUTHENTICATED
     assert client.healthy()
-    assert server.metric("inkling_requests_total", code="UNAUTHENTICATED") == 3
+    assert server.metric("inkling_requests_total", code="UNAUTHENTICATED") == 4
     assert server.metric("inkling_images_total") == 0
 
 

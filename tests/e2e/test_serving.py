@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from harness import (
     BLANK,
+    FREE_PORTS,
     SAMPLES,
     SANITIZED,
     SERVICE,
@@ -168,11 +169,12 @@ def test_health_and_reflection(serve):
     assert b"with_probabilities" in next(client.reflect(describe))
 
 
-@pytest.mark.parametrize("flag", ["--grpc-listen", "--metrics-listen"])
+@pytest.mark.parametrize("flag", ["--http-listen", "--grpc-listen", "--metrics-listen"])
 def test_a_port_in_use_is_named(serve, flag):
     first = serve()
-    taken = first.address if flag == "--grpc-listen" else first.metrics_url.split("/")[2]
-    second = run("inkling-server", "--grpc-listen", ":0", "--metrics-listen", ":0", flag, taken)
+    urls = {"--http-listen": first.url, "--metrics-listen": first.metrics_url}
+    taken = urls[flag].split("/")[2] if flag in urls else first.address
+    second = run("inkling-server", *FREE_PORTS, flag, taken)
     assert second.returncode == 1
     assert f"cannot listen on {taken}: Address already in use" in second.stderr.decode()
 

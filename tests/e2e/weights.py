@@ -37,27 +37,39 @@ def encode(networks, tensors, version, **metadata):
     return struct.pack("<Q", len(text)) + text + b"".join(t.tobytes() for t in tensors.values())
 
 
+def dense_network(name, outputs, output):
+    """One layer, with the tensors NAME.w and NAME.b."""
+    layer = {"kind": "dense", "outputs": outputs, "activation": "identity"}
+    layer |= {"weight": f"{name}.w", "bias": f"{name}.b"}
+    return {"input": TILE_INPUT, "layers": [layer], "output": output}
+
+
 def constant_model(version, digit=None, bias=5.0, **metadata):
     """A model that reads every tile as `digit`, by default the last digit of its version."""
-    layer = {"kind": "dense", "outputs": 10, "activation": "identity", "weight": "w", "bias": "b"}
-    output = {"kind": "probabilities", "temperature": 1}
     biases = np.zeros(10)
     biases[version % 10 if digit is None else digit] = bias
-    networks = {"main": {"input": TILE_INPUT, "layers": [layer], "output": output}}
-    return encode(networks, {"w": np.zeros((10, 784)), "b": biases}, version, **metadata)
+    networks = {"main": dense_network("main", 10, {"kind": "probabilities", "temperature": 1})}
+    return encode(networks, {"main.w": np.zeros((10, 784)), "main.b": biases}, version, **metadata)
+
+
+def dimming_autoencoder(version=1):
+    """An autoencoder that gives each tile back at half its brightness."""
+    networks = {"main": dense_network("main", 784, {"kind": "values"})}
+    return encode(networks, {"main.w": np.eye(784) / 2, "main.b": np.zeros(784)}, version)
 
 
 def with_version(data, version):
     """The model in `data` under another version."""
     (length,) = struct.unpack_from("<Q", data)
     header = json.loads(data[8 : 8 + length])
-    networks = json.loads(header.pop("__metadata__")["inkling.networks"])
+    metadata = {key.removeprefix("inkling."): v for key, v in header.pop("__metadata__").items()}
+    del metadata["version"], metadata["checksum"]
     body = data[8 + length :]
     tensors = {
         name: np.frombuffer(body[slice(*entry["data_offsets"])], "<f4").reshape(entry["shape"])
         for name, entry in header.items()
     }
-    return encode(networks, tensors, version)
+    return encode(json.loads(metadata.pop("networks")), tensors, version, **metadata)
 
 
 def replace(path, data):

@@ -42,8 +42,9 @@ class PuppetFactory final : public EngineFactory {
 
   absl::StatusOr<Made> Make(std::string_view engine, const Model& model) override {
     INKLING_ASSIGN_OR_RETURN(Made made, EngineFactory::Make(kCpuEngine, model));
-    if (engine != kCpuEngine) {
-      made.engine = std::make_shared<PuppetEngine>(std::move(made.engine), strings_);
+    if (engine == kCpuEngine) return made;
+    for (SharedEngine* real : {&made.engine, &made.judged, &made.scorer}) {
+      if (*real) *real = std::make_shared<PuppetEngine>(*real, strings_);
     }
     return made;
   }

@@ -1,0 +1,17 @@
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd gnutls)
+
+set(page ${PROJECT_BINARY_DIR}/generated/page_text.cc)
+file(GLOB page_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/clients/web/*)
+add_custom_command(
+  OUTPUT ${page}
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/clients/web -DOUT=${page}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_page.cmake
+  DEPENDS ${page_files} embed_page.cmake
+  VERBATIM)
+
+inkling_library(http
+  SOURCES connections.cc exchange.cc http_call.cc http_server.cc inference_routes.cc
+          listening_socket.cc page_route.cc read_request.cc reading_routes.cc request_body.cc
+          router.cc ${page}
+  PUBLIC inkling::program inkling::service
+  PRIVATE inkling::inference absl::strings OpenSSL::Crypto PkgConfig::microhttpd spdlog::spdlog)

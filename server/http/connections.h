@@ -1,0 +1,43 @@
+// The HTTP library times only silence, which a client that sends a byte now and then would outlast,
+// and it does not watch a connection whose request is waiting. This does both.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "engine/base/clock.h"
+
+namespace inkling {
+
+struct HttpConnection {
+  int socket;
+  Time opened = Clock::now();
+  std::atomic<Time> cut_at = kNever;
+  std::atomic<bool> waiting = false;  // For its request's answer.
+  std::atomic<bool> gone = false;     // The client hung up while it waited, or was cut off.
+};
+
+// Its thread sleeps while there are no connections. Thread-safe.
+class HttpConnections {
+ public:
+  HttpConnections();
+
+  // The socket must stay open between these two.
+  void Add(HttpConnection& connection);
+  void Remove(HttpConnection& connection);
+
+  void CutAll();
+
+ private:
+  void Watch(const std::stop_token& stop);
+
+  std::mutex mutex_;
+  std::condition_variable_any first_added_;
+  std::set<HttpConnection*> open_;
+  std::jthread watcher_;
+};
+
+}  // namespace inkling

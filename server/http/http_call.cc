@@ -1,0 +1,167 @@
+#include "server/http/http_call.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+
+#include "proto/protocol.h"
+
+namespace inkling {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kMaxWait = 2min;  // For an answer. HTTP has no deadline of the caller's.
+// A client that is still sending may never see a reply, so a refused body is read and dropped.
+constexpr size_t kMaxDroppedBytes = 2 * kMaxMessageBytes;
+
+MHD_Result AddHeader(void* request, MHD_ValueKind /*kind*/, const char* name, const char* value) {
+  static_cast<HttpRequest*>(request)->headers.emplace(absl::AsciiStrToLower(name),
+                                                      value == nullptr ? "" : value);
+  return MHD_YES;
+}
+
+MHD_Result AddArgument(void* request, MHD_ValueKind /*kind*/, const char* name, size_t name_size,
+                       const char* value, size_t value_size) {
+  static_cast<HttpRequest*>(request)->query.emplace_back(
+      std::string(name, name_size), value == nullptr ? "" : std::string(value, value_size));
+  return MHD_YES;
+}
+
+}  // namespace
+
+HttpCall::HttpCall(HttpBoard& board, MHD_Connection* link, HttpConnection& connection,
+                   const char* method, const char* path)
+    : board_(board), link_(link), connection_(connection), request_{method, path} {
+  MHD_get_connection_values(link, MHD_HEADER_KIND, AddHeader, &request_);
+  MHD_get_connection_values_n(link, MHD_GET_ARGUMENT_KIND, AddArgument, &request_);
+}
+
+HttpCall::~HttpCall() {
+  Hold(0);
+  connection_.cut_at = Clock::now() + board_.options.timeout;
+  if (started_) --board_.started;
+}
+
+MHD_Result HttpCall::OnHead() {
+  AllowTimeFor(0);
+  size_t expected = 0;
+  if (!absl::SimpleAtoi(std::string(request_.Header("content-length")), &expected)) expected = 0;
+
+  auto resolved = board_.router.Resolve(request_);
+  if (auto* const refusal = std::get_if<HttpResponse>(&resolved)) {
+    response_ = std::move(*refusal);
+  } else {
+    route_ = std::get<const HttpRoute*>(resolved);
+    CheckRoom(expected);
+  }
+  if (!response_) body_.emplace(link_, request_, expected);
+  const bool body_held_back = !request_.Header("expect").empty();
+  return response_ && (body_held_back || expected > kMaxDroppedBytes) ? Send() : MHD_YES;
+}
+
+MHD_Result HttpCall::OnBody(std::string_view bytes) {
+  received_ += bytes.size();
+  if (received_ > kMaxDroppedBytes) return MHD_NO;
+  AllowTimeFor(received_);
+  if (!response_) CheckRoom(received_);
+  if (!response_) {
+    Hold(received_);
+    body_->Append(bytes);
+  }
+  return MHD_YES;
+}
+
+MHD_Result HttpCall::OnEnd() {
+  if (!started_ && !response_) {
+    const absl::Status whole = body_->Finish();
+    whole.ok() ? Dispatch() : Refuse(whole);
+  }
+  std::unique_lock lock(mutex_);
+  if (!response_) {
+    suspended_ = true;
+    MHD_suspend_connection(link_);
+    return MHD_YES;
+  }
+  lock.unlock();
+  return Send();
+}
+
+void HttpCall::Reply(HttpResponse response) {
+  std::unique_lock lock(mutex_);
+  response_ = std::move(response);
+  MHD_Connection* const asleep = suspended_ ? link_ : nullptr;
+  lock.unlock();  // Unless it is asleep, this call may be gone from here on.
+  if (asleep != nullptr) MHD_resume_connection(asleep);
+}
+
+void HttpCall::CheckRoom(size_t body_bytes) {
+  const size_t room = board_.options.transport_bytes;
+  if (const size_t most = std::min(kMaxMessageBytes, room); body_bytes > most) {
+    Refuse(InvalidArgument("the body is over the limit of {} MiB", most >> 20),
+           HttpCode::kContentTooLarge);
+  } else if (body_bytes > 0 && board_.bytes - held_ + body_bytes > room) {
+    Refuse(
+        ResourceExhausted("other requests fill the memory for bodies (--transport-mb); try "
+                          "again later"));
+  }
+}
+
+void HttpCall::Refuse(const absl::Status& why, std::optional<HttpCode> code) {
+  board_.service.Count(route_->rpc, why);
+  response_ = ErrorResponse(why, code);
+  body_.reset();
+  request_.form.reset();
+  std::string().swap(request_.body);
+  Hold(0);
+}
+
+void HttpCall::Hold(size_t bytes) { board_.bytes += bytes - std::exchange(held_, bytes); }
+
+void HttpCall::AllowTimeFor(size_t bytes) {
+  connection_.cut_at = phase_began_ + board_.options.timeout +
+                       FromSeconds(static_cast<double>(bytes) / kLeastBytesASecond);
+}
+
+void HttpCall::Dispatch() {
+  started_ = true;
+  ++board_.started;  // Before the check, so that a server that is stopping sees one or the other.
+  if (board_.stopping) return Refuse(Unavailable("the server is shutting down"));
+  connection_.cut_at = kNever;
+  connection_.waiting = true;
+  phase_began_ = Clock::now();
+  caller_ = {.rpc = route_->rpc,
+             .bytes = received_ + kMaxCallOverhead,
+             .deadline = phase_began_ + kMaxWait,
+             .cancelled = &connection_.gone};
+  route_->handle(*this);
+}
+
+MHD_Result HttpCall::Send() {
+  HttpResponse& response = *response_;
+  const Time now = Clock::now();
+  board_.router.Complete(request_, route_, response);
+  if (started_) {
+    response.headers.emplace_back(
+        "Server-Timing", fmt::format("total;dur={:.3f}", 1e3 * Seconds(now - phase_began_)));
+  }
+  const Duration max_age = board_.options.max_connection_age;
+  if (board_.service.withdrawn() || (max_age > 0s && now - connection_.opened > max_age)) {
+    response.headers.emplace_back("Connection", "close");
+  }
+
+  connection_.waiting = false;
+  phase_began_ = now;
+  AllowTimeFor(response.body.size());
+  Hold(held_ + response.body.size());
+  MHD_Response* const out = MHD_create_response_from_buffer(
+      response.body.size(), response.body.data(), MHD_RESPMEM_PERSISTENT);
+  if (out == nullptr) return MHD_NO;
+  for (const auto& [name, value] : response.headers) {
+    MHD_add_response_header(out, name.c_str(), value.c_str());
+  }
+  const MHD_Result queued = MHD_queue_response(link_, static_cast<unsigned>(response.code), out);
+  MHD_destroy_response(out);
+  return queued;
+}
+
+}  // namespace inkling

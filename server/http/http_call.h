@@ -1,0 +1,69 @@
+#pragma once
+
+#include <microhttpd.h>
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+#include "server/http/connections.h"
+#include "server/http/http_server.h"
+#include "server/http/request_body.h"
+#include "server/http/router.h"
+
+namespace inkling {
+
+// Shared by all the calls of a server.
+struct HttpBoard {
+  HttpOptions options;
+  const Service& service;
+  Router router;
+  HttpConnections connections;
+  std::atomic<size_t> bytes = 0;    // Of the bodies that are arriving or leaving.
+  std::atomic<size_t> started = 0;  // Calls that have reached their route.
+  std::atomic<bool> stopping = false;
+};
+
+// One request, from its head until its reply has left. All but `Reply` runs on the connection's
+// thread. While the route works, the library suspends the connection.
+class HttpCall final : public HttpExchange {
+ public:
+  HttpCall(HttpBoard& board, MHD_Connection* link, HttpConnection& connection, const char* method,
+           const char* path);
+  ~HttpCall();
+
+  // The library's steps: the head; each piece of the body; its end, and again on resuming.
+  MHD_Result OnHead();
+  MHD_Result OnBody(std::string_view bytes);
+  MHD_Result OnEnd();
+
+  const Caller& caller() const override { return caller_; }
+  HttpRequest& request() override { return request_; }
+  void Reply(HttpResponse response) override;
+
+ private:
+  void CheckRoom(size_t body_bytes);
+  void Refuse(const absl::Status& why, std::optional<HttpCode> code = std::nullopt);
+  void Hold(size_t bytes);
+  void AllowTimeFor(size_t bytes);
+  void Dispatch();
+  MHD_Result Send();
+
+  HttpBoard& board_;
+  MHD_Connection* link_;
+  HttpConnection& connection_;
+  HttpRequest request_;
+  const HttpRoute* route_ = nullptr;
+  std::optional<RequestBody> body_;
+  Caller caller_;
+  Time phase_began_ = Clock::now();
+  size_t received_ = 0;
+  size_t held_ = 0;  // Of the board's bytes.
+  bool started_ = false;
+
+  std::mutex mutex_;
+  std::optional<HttpResponse> response_;
+  bool suspended_ = false;
+};
+
+}  // namespace inkling

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "program/address.h"
+
+namespace inkling {
+
+// A socket that listens, and does not block. It sets the address's port, if that was 0.
+absl::StatusOr<int> Listen(Address& address);
+
+}  // namespace inkling

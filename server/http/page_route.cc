@@ -1,0 +1,41 @@
+#include <absl/strings/escaping.h>
+#include <openssl/sha.h>
+
+#include "server/http/page_text.h"
+#include "server/http/routes.h"
+
+namespace inkling {
+namespace {
+
+// For a content security policy: a hash for each <tag> of the page, so that no other may run.
+std::string HashesOf(const std::string& tag) {
+  const std::string open = "<" + tag + ">";
+  std::string hashes;
+  for (size_t at = 0; (at = kPageText.find(open, at)) != std::string_view::npos;) {
+    at += open.size();
+    const std::string_view text = kPageText.substr(at, kPageText.find("</" + tag, at) - at);
+    std::string digest(SHA256_DIGEST_LENGTH, 0);
+    SHA256(reinterpret_cast<const uint8_t*>(text.data()), text.size(),
+           reinterpret_cast<uint8_t*>(digest.data()));
+    hashes += " 'sha256-" + absl::Base64Escape(digest) + "'";
+  }
+  return hashes;
+}
+
+void SendPage(HttpExchange& exchange) {
+  static const std::string policy = fmt::format(
+      "default-src 'none'; script-src{}; style-src{}; img-src data: blob:; connect-src 'self'; "
+      "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+      HashesOf("script"), HashesOf("style"));
+  exchange.Reply({.type = "text/html; charset=utf-8",
+                  .body = std::string(kPageText),
+                  .headers = {{"Content-Security-Policy", policy}}});
+}
+
+}  // namespace
+
+void AddPageRoute(std::vector<HttpRoute>& routes) {
+  routes.push_back({"GET", "/", Rpc::kHttpOther, SendPage, Access::kSignsIn});
+}
+
+}  // namespace inkling

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "server/http/exchange.h"
+#include "server/service/service.h"
+
+namespace inkling {
+
+// POST /v1/read and GET /v1/models.
+void AddReadingRoutes(Service& service, std::vector<HttpRoute>& routes);
+
+// The Open Inference Protocol, under /v2. The pool parses and writes large JSON.
+void AddInferenceRoutes(Service& service, WorkPool& pool, std::vector<HttpRoute>& routes);
+
+// The page at /.
+void AddPageRoute(std::vector<HttpRoute>& routes);
+
+}  // namespace inkling

@@ -1,0 +1,128 @@
+#include "server/inference/describe.h"
+
+#include "server/inference/signature.h"
+
+namespace inkling {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* kPlatform = "inkling";
+
+void SetMetadata(const TensorType& type, inference::ModelMetadataResponse::TensorMetadata& out) {
+  out.set_name(type.name);
+  out.set_datatype(type.datatype);
+  out.add_shape(-1);
+  out.mutable_shape()->Add(type.dims.begin(), type.dims.end());
+}
+
+void SetConfig(const TensorType& type, auto& out) {
+  inference::DataType datatype = inference::TYPE_INVALID;
+  inference::DataType_Parse("TYPE_" + type.datatype, &datatype);
+  out.set_name(type.name);
+  out.set_data_type(datatype);
+  out.mutable_dims()->Add(type.dims.begin(), type.dims.end());
+}
+
+void SetTimed(const Totals::Timed& timed, inference::StatisticDuration& out) {
+  out.set_count(timed.count);
+  out.set_ns(timed.time.count());
+}
+
+void SetCompute(const Totals::Timed& timed, auto& out) {
+  SetTimed({timed.count}, *out.mutable_compute_input());
+  SetTimed(timed, *out.mutable_compute_infer());
+  SetTimed({timed.count}, *out.mutable_compute_output());
+}
+
+void SetStatistics(const ServedModel& model, inference::ModelStatistics& out) {
+  const Totals totals = model.route().metrics().totals();
+  out.set_name(model.id.name);
+  out.set_version(std::to_string(model.id.version));
+  out.set_last_inference(totals.last_batch.time_since_epoch() / 1ms);
+  out.set_inference_count(totals.images);
+
+  inference::InferStatistics& requests = *out.mutable_inference_stats();
+  SetTimed(totals.answered, *requests.mutable_success());
+  SetTimed(totals.failed, *requests.mutable_fail());
+  SetTimed(totals.queued, *requests.mutable_queue());
+  SetCompute(totals.computed, requests);
+  SetTimed({}, *requests.mutable_cache_hit());
+  SetTimed({}, *requests.mutable_cache_miss());
+
+  for (const auto& [size, timed] : totals.batches) {
+    inference::InferBatchStatistics& batches = *out.add_batch_stats();
+    batches.set_batch_size(size);
+    SetCompute(timed, batches);
+    out.set_execution_count(out.execution_count() + timed.count);
+  }
+}
+
+}  // namespace
+
+inference::ServerMetadataResponse DescribeServer() {
+  inference::ServerMetadataResponse reply;
+  reply.set_name(kPlatform);
+  reply.set_version(INKLING_VERSION);
+  for (const char* name :
+       {"binary_tensor_data", "model_configuration", "parameters", "statistics"}) {
+    reply.add_extensions(name);
+  }
+  return reply;
+}
+
+absl::Status CheckModelReady(const Service& service, const std::string& name,
+                             const std::string& version) {
+  if (service.withdrawn()) return Unavailable("the server is shutting down");
+  INKLING_ASSIGN_OR_RETURN(const auto model, FindServed(service, name, version));
+  return model->route().fault();
+}
+
+absl::StatusOr<inference::ModelMetadataResponse> DescribeModel(const Service& service,
+                                                               const std::string& name,
+                                                               const std::string& version) {
+  INKLING_ASSIGN_OR_RETURN(const auto model, FindServed(service, name, version));
+  inference::ModelMetadataResponse reply;
+  reply.set_name(model->id.name);
+  reply.add_versions(std::to_string(model->id.version));
+  reply.set_platform(kPlatform);
+  SetMetadata(InputType(), *reply.add_inputs());
+  for (const TensorType& type : OutputTypes(model->kind)) SetMetadata(type, *reply.add_outputs());
+  return reply;
+}
+
+absl::StatusOr<inference::ModelConfig> ConfigOfModel(const Service& service,
+                                                     const std::string& name,
+                                                     const std::string& version) {
+  INKLING_ASSIGN_OR_RETURN(const auto model, FindServed(service, name, version));
+  const Route& route = model->route();
+  inference::ModelConfig config;
+  config.set_name(model->id.name);
+  config.set_platform(kPlatform);
+  config.set_backend(route.engine().traits().name);
+  config.set_max_batch_size(static_cast<int32_t>(service.MaxRequestTiles()));
+  SetConfig(InputType(), *config.add_input());
+  for (const TensorType& type : OutputTypes(model->kind)) SetConfig(type, *config.add_output());
+  inference::ModelDynamicBatching& batching = *config.mutable_dynamic_batching();
+  batching.add_preferred_batch_size(static_cast<int32_t>(route.max_batch()));
+  batching.set_max_queue_delay_microseconds(service.options().max_delay / 1us);
+  return config;
+}
+
+absl::StatusOr<inference::ModelStatisticsResponse> StatisticsOfModel(const Service& service,
+                                                                     const std::string& name,
+                                                                     const std::string& version) {
+  inference::ModelStatisticsResponse reply;
+  if (name.empty()) {
+    const std::shared_ptr<const Catalog> catalog = service.catalog();
+    for (const auto& [each, entry] : *catalog) {
+      if (entry.model) SetStatistics(*entry.model, *reply.add_model_stats());
+    }
+    return reply;
+  }
+  INKLING_ASSIGN_OR_RETURN(const auto model, FindServed(service, name, version));
+  SetStatistics(*model, *reply.add_model_stats());
+  return reply;
+}
+
+}  // namespace inkling

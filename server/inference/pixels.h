@@ -1,0 +1,21 @@
+// From the input of an inference request to tiles.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/base/status.h"
+#include "inference/inference.pb.h"
+
+namespace inkling {
+
+using Parameters = google::protobuf::Map<std::string, inference::InferParameter>;
+
+// Nothing if it is absent, and NaN if it is neither a number nor the text of one.
+std::optional<double> NumberIn(const Parameters& parameters, const std::string& name);
+
+// Checks the one input, and takes its values out of the request. Raw bytes from 0 to 255 are moved,
+// not copied. It never guesses the scale: an error says what to send.
+absl::StatusOr<std::string> TakePixels(inference::ModelInferRequest& request);
+
+}  // namespace inkling

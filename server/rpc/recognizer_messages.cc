@@ -1,0 +1,146 @@
+#include "server/rpc/recognizer_messages.h"
+
+#include "engine/base/text.h"
+
+namespace inkling {
+namespace {
+
+std::optional<float> MinConfidenceOf(const auto& request) {
+  return request.has_min_confidence() ? std::optional(request.min_confidence()) : std::nullopt;
+}
+
+Field FromProto(const v1::Field& field) {
+  if (!field.has_region()) return {.length = field.length()};
+  const v1::Box& box = field.region();
+  return {Box{box.x(), box.y(), box.width(), box.height()}, field.length()};
+}
+
+void SetModel(const ModelId& model, auto& reply) {
+  reply.set_model(model.name);
+  reply.set_version(model.version);
+  reply.set_checksum(model.checksum);
+}
+
+v1::Verdict ToProto(Verdict verdict) {
+  constexpr std::array kVerdicts = {v1::VERDICT_ACCEPTED, v1::VERDICT_UNSURE, v1::VERDICT_NO_DIGIT};
+  return kVerdicts[static_cast<size_t>(verdict)];
+}
+
+// For a digit or a mark.
+void SetSymbol(const auto& symbol, auto& out) {
+  out.set_confidence(symbol.confidence);
+  v1::Box& box = *out.mutable_box();
+  box.set_x(symbol.box.x);
+  box.set_y(symbol.box.y);
+  box.set_width(symbol.box.width);
+  box.set_height(symbol.box.height);
+}
+
+void SetReading(const Reading& reading, bool with_probabilities, v1::Reading& out) {
+  out.set_page(reading.page);
+  out.set_field(reading.field);
+  if (!reading.status.ok()) {
+    *out.mutable_status() = inkling::ToProto(reading.status);
+    return;
+  }
+  out.set_text(reading.text);
+  out.set_literal(reading.literal);
+  out.set_confidence(reading.confidence);
+  out.set_verdict(ToProto(reading.verdict));
+  for (const DigitReading& digit : reading.digits) {
+    v1::DigitReading& added = *out.add_digits();
+    added.set_digit(digit.digit);
+    SetSymbol(digit, added);
+    added.mutable_tile()->assign(digit.tile.begin(), digit.tile.end());
+    if (with_probabilities) {
+      added.mutable_probabilities()->Add(digit.probabilities.begin(), digit.probabilities.end());
+    }
+  }
+  for (const MarkReading& mark : reading.marks) {
+    v1::MarkReading& added = *out.add_marks();
+    added.set_mark(std::string(1, mark.mark));
+    SetSymbol(mark, added);
+  }
+}
+
+}  // namespace
+
+TileRequest FromProto(const v1::RecognizeRequest& request) {
+  return {.pixels = request.pixels(),
+          .model = request.model(),
+          .version = request.version(),
+          .with_probabilities = request.with_probabilities(),
+          .with_verdicts = request.with_verdicts(),
+          .min_confidence = MinConfidenceOf(request)};
+}
+
+PictureRequest FromProto(const v1::ReadRequest& request) {
+  PictureRequest out{.model = request.model(),
+                     .version = request.version(),
+                     .with_tiles = request.with_tiles(),
+                     .min_confidence = MinConfidenceOf(request)};
+  for (const v1::Picture& picture : request.pictures()) {
+    out.pictures.push_back({picture.data()});
+    for (const v1::Field& field : picture.fields()) {
+      out.pictures.back().fields.push_back(FromProto(field));
+    }
+  }
+  return out;
+}
+
+v1::Status ToProto(const absl::Status& status) {
+  v1::Status out;
+  out.set_code(status.raw_code());
+  // A decoder may quote a file, and one string that is no UTF-8 would spoil the whole reply.
+  if (!status.ok()) out.set_message(Printable(MessageOf(status)));
+  return out;
+}
+
+v1::RecognizeResponse ToProto(const Recognition& recognition) {
+  const auto& [digits, confidences, probabilities, verdicts] = recognition.answers;
+  v1::RecognizeResponse reply;
+  reply.mutable_digits()->Add(digits.begin(), digits.end());
+  reply.mutable_confidences()->Add(confidences.begin(), confidences.end());
+  reply.mutable_probabilities()->Add(probabilities.begin(), probabilities.end());
+  for (const Verdict verdict : verdicts) reply.add_verdicts(ToProto(verdict));
+  SetModel(recognition.model, reply);
+  return reply;
+}
+
+v1::ReadResponse ToProto(const PictureAnswers& answers, bool with_probabilities) {
+  v1::ReadResponse reply;
+  for (const PictureResult& result : answers.results) {
+    v1::PictureResult& out = *reply.add_results();
+    if (!result.ok()) {
+      *out.mutable_status() = ToProto(result.status());
+      continue;
+    }
+    for (const Reading& reading : *result) {
+      SetReading(reading, with_probabilities, *out.add_readings());
+    }
+  }
+  SetModel(answers.model, reply);
+  return reply;
+}
+
+v1::ListModelsResponse ToProto(const Listing& list) {
+  v1::ListModelsResponse reply;
+  reply.set_tile_model(list.tile_model);
+  reply.set_picture_model(list.picture_model);
+  reply.set_max_request_tiles(list.max_request_tiles);
+  for (const ModelInfo& model : list.models) {
+    v1::ModelInfo& info = *reply.add_models();
+    info.set_name(model.id.name);
+    info.set_serving(model.serving);
+    info.set_version(model.id.version);
+    info.set_checksum(model.id.checksum);
+    info.set_engine(model.engine);
+    info.set_engine_detail(model.engine_detail);
+    info.set_last_load_error(model.last_load_error);
+    info.set_engine_fault(model.engine_fault);
+    info.set_classifier(list.classifiers.contains(model.id.name));
+  }
+  return reply;
+}
+
+}  // namespace inkling

@@ -1,0 +1,17 @@
+// Between the messages of inkling.v1 and the service's own types. Requests point into the messages.
+#pragma once
+
+#include "inkling/v1/recognizer.pb.h"
+#include "server/service/service.h"
+
+namespace inkling {
+
+TileRequest FromProto(const v1::RecognizeRequest& request);
+PictureRequest FromProto(const v1::ReadRequest& request);
+
+v1::Status ToProto(const absl::Status& status);
+v1::RecognizeResponse ToProto(const Recognition& recognition);
+v1::ReadResponse ToProto(const PictureAnswers& answers, bool with_probabilities);
+v1::ListModelsResponse ToProto(const Listing& list);
+
+}  // namespace inkling

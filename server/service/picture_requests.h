@@ -1,0 +1,19 @@
+#pragma once
+
+#include "server/service/ticket.h"
+#include "server/service/work_pool.h"
+
+namespace inkling {
+
+// The most memory that the readings of one request may take. They then fit one message.
+inline constexpr size_t kMaxReadingsBytes = size_t{32} << 20;
+
+// What a request holds of the queue from its arrival, besides the caller's bytes.
+Load LoadOf(const PictureRequest& request);
+
+// Takes a ticket that has its model and that load. The pool's threads decode and cut the pictures,
+// and wait while the tiles go through the batchers. The last closes the ticket and calls `done`.
+void StartReading(Ticket ticket, PictureRequest request, const Thresholds& thresholds,
+                  WorkPool& pool, Done<PictureAnswers> done);
+
+}  // namespace inkling

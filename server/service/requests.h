@@ -1,0 +1,67 @@
+// What protocols ask of the service, and what they get. A request only points at its text and its
+// bytes, which must last until it is answered.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "engine/base/clock.h"
+#include "engine/core/answers.h"
+#include "engine/picture/reader.h"
+#include "server/metrics/metrics.h"
+
+namespace inkling {
+
+// The most that one call of a protocol costs besides its message.
+inline constexpr size_t kMaxCallOverhead = size_t{16} << 10;
+
+// Called exactly once, at once or on one of the service's threads. It should be quick.
+template <typename Result>
+using Done = std::function<void(absl::StatusOr<Result>)>;
+
+// What a protocol knows of any request.
+struct Caller {
+  Rpc rpc = Rpc::kRecognize;
+  size_t bytes = 0;  // The memory that the request holds in the protocol's hands.
+  Time deadline = kNever;
+  const std::atomic<bool>* cancelled = nullptr;
+};
+
+struct TileRequest {
+  std::string_view pixels;
+  std::string_view model;  // Empty for the default.
+  uint64_t version = 0;    // 0 for any.
+  bool with_probabilities = false;
+  bool with_verdicts = false;
+  std::optional<float> min_confidence;  // It implies verdicts.
+};
+
+// What an autoencoder makes of some tiles.
+struct Reconstruction {
+  ModelId model;
+  std::vector<float> pixels;  // 784 for each tile, from 0 to 1.
+  std::vector<float> errors;  // One for each tile.
+};
+
+struct PictureRequest {
+  struct Picture {
+    std::string_view bytes;
+    std::vector<Field> fields;
+  };
+
+  std::vector<Picture> pictures;
+  std::string_view model;  // Empty for the default.
+  uint64_t version = 0;    // 0 for any.
+  bool with_tiles = false;
+  std::optional<float> min_confidence;
+};
+
+struct PictureAnswers {
+  ModelId model;
+  std::vector<PictureResult> results;  // One for each picture.
+};
+
+}  // namespace inkling

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace inkling {
+
+// Threads of low priority, for work that would hold up the threads that serve tiles. Tasks take
+// turns, a step at a time, so a short one never waits for all of a long one. Its users bound how
+// much they submit. Thread-safe.
+class WorkPool {
+ public:
+  explicit WorkPool(int threads);
+  // Finishes all tasks.
+  ~WorkPool();
+
+  // Never waits. Calls `step(i)` for each i below `steps`, which is at least 1, on several threads.
+  void Submit(size_t steps, std::function<void(size_t)> step);
+
+ private:
+  struct Task {
+    size_t steps;
+    std::function<void(size_t)> step;
+    size_t started = 0;
+  };
+
+  void Work();
+
+  std::mutex mutex_;
+  std::condition_variable work_arrived_;
+  std::deque<std::shared_ptr<Task>> tasks_;
+  bool stopping_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace inkling
