@@ -84,7 +84,7 @@ absl::StatusOr<std::shared_ptr<const Device::Layers>> Device::Load(
     bytes += layer.weights.size() + layer.bias.size() * sizeof(float);
   }
   INKLING_RETURN_IF_ERROR(Reserve(bytes));
-  const std::shared_ptr<Layers> loaded(new Layers, [self = shared_from_this(), bytes](Layers* old) {
+  std::shared_ptr<Layers> loaded(new Layers, [self = shared_from_this(), bytes](Layers* old) {
     delete old;
     const std::lock_guard lock(self->mutex_);
     self->reserved_bytes_ -= bytes;

@@ -65,19 +65,25 @@ absl::StatusOr<std::vector<DeviceInfo>> ListDevices() {
         "no OpenCL platform is installed; install the board's or the GPU's driver, or PoCL "
         "(pocl-opencl-icd) for the CPU");
   }
-  std::vector<DeviceInfo> all;
+  // The loader's order of platforms is that of a directory, which is no order.
+  std::ranges::sort(platforms, {}, [](const cl::Platform& platform) {
+    return platform.getInfo<CL_PLATFORM_NAME>();
+  });
+  std::vector<DeviceInfo> found;
   for (const cl::Platform& platform : platforms) {
     std::vector<cl::Device> devices;
     if (platform.getDevices(CL_DEVICE_TYPE_ALL, &devices) != CL_SUCCESS) continue;
     for (const cl::Device& device : devices) {
-      all.push_back(InfoOf(device, platform.getInfo<CL_PLATFORM_NAME>()));
+      found.push_back(InfoOf(device, platform.getInfo<CL_PLATFORM_NAME>()));
     }
   }
-  if (all.empty()) return Unavailable("no OpenCL platform has a device");
-  // The loader's order of platforms is that of a directory, which is no order.
-  std::ranges::stable_sort(all, {}, [](const DeviceInfo& device) {
-    return std::pair(std::ranges::find(kTypes, device.type), device.platform);
-  });
+  if (found.empty()) return Unavailable("no OpenCL platform has a device");
+
+  std::vector<DeviceInfo> all;
+  for (const std::string_view type : kTypes) {
+    std::ranges::copy_if(found, std::back_inserter(all),
+                         [&](const DeviceInfo& device) { return device.type == type; });
+  }
   return all;
 }
 

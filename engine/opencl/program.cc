@@ -40,7 +40,7 @@ absl::StatusOr<cl::Program> Load(const cl::Context& context, const Design& desig
                                  const std::filesystem::path& path) {
   INKLING_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kMaxBinaryBytes));
   const std::vector<cl::Device> devices = context.getInfo<CL_CONTEXT_DEVICES>();
-  const absl::StatusOr<cl::Program> program = Create<cl::Program>(
+  absl::StatusOr<cl::Program> program = Create<cl::Program>(
       "to read it", context, devices, cl::Program::Binaries{{bytes.begin(), bytes.end()}}, nullptr);
   if (const absl::Status status = program.ok() ? Build(*program, devices[0]) : program.status();
       !status.ok()) {

@@ -54,7 +54,7 @@ TEST_F(KernelsTest, TheDesignsOfOtherDevices) {
   if (HasChannels()) GTEST_SKIP() << "they are for the portable form";
   for (const Target target : {Target::kGpu, Target::kWideCpu, Target::kNarrowCpu}) {
     info.target = target;
-    ExpectAgreement(Must(DesignFor(info)));
+    EXPECT_LE(ErrorOf(Must(DesignFor(info)), SigmoidStack(2, 40), 21), 3e-3);
   }
 }
 
@@ -122,16 +122,18 @@ TEST_P(SigmoidTest, StaysWithinItsErrorAndItsBits) {
   EXPECT_LE(32 * SigmoidTable(GetParam().sigmoid).size(), GetParam().bits);
 }
 
-TEST_P(SigmoidTest, SaturatesAndPassesNanOn) {
-  // No model file may hold these, but a sum that overflows gives them.
-  const std::vector<float> sums = {0, 1e30F, -1e30F, INFINITY, -INFINITY, NAN};
+TEST_P(SigmoidTest, TheEndsOfItsRangeAndBeyond) {
+  // No model file may hold the last three, but a sum that overflows gives them.
+  const std::vector<float> sums = {
+      0, std::nextafter(12.0F, 0.0F), 1e30F, -1e30F, INFINITY, -INFINITY, NAN};
   const Network network{.input = {.height = 1, .width = 1},
                         .layers = {Dense("a", static_cast<int>(sums.size()), kSigmoid)},
                         .output = {.kind = OutputKind::kValues}};
   Model model = RandomModel(network, 3);
   model.tensors.at("a.bias").values = sums;
   EXPECT_THAT(Must(DeviceOutputs(OpenWithSigmoid(), model, std::vector<uint8_t>{0})),
-              testing::ElementsAre(testing::FloatNear(0.5F, GetParam().error), 1, 0, 1, 0,
+              testing::ElementsAre(testing::FloatNear(0.5F, GetParam().error),
+                                   testing::FloatNear(0.999994F, GetParam().error), 1, 0, 1, 0,
                                    testing::IsNan()));
 }
 

@@ -45,7 +45,8 @@ Vector UpperHalf(Vector x, Table table) {
   return y;
 }
 #elif SIGMOID_DIFFERENTIAL
-// Counts the thresholds that x has passed, with five reads of 64 bits and 24 comparisons.
+// Counts the thresholds that x has passed, with five reads of 64 bits and 24 comparisons. It uses
+// `select`, since Oclgrind miscounts what the optimiser makes of `?:` here.
 Vector UpperHalf(Vector x, Table table) {
   const Words position = WHOLE(x * POSITIONS_PER_UNIT);
   Words node = 0u;
@@ -57,8 +58,8 @@ Vector UpperHalf(Vector x, Table table) {
 #pragma unroll
     for (uint i = 0; i < 4; ++i) {
       const Words threshold = bases[i / 2] >> i % 2 * 16 & 0xffffu;
-      base = position >= threshold ? threshold : base;
-      node = position >= threshold ? node + 1u : node;
+      base = select(base, threshold, position >= threshold);
+      node = select(node, node + 1u, position >= threshold);
     }
   }
 
@@ -68,7 +69,7 @@ Vector UpperHalf(Vector x, Table table) {
   for (uint i = 0; i < 8; ++i) {
     const Words code = offsets[i / 4] >> i % 4 * 8 & 0xffu;
     const Words threshold = base + ((code & 63u) << (code >> 6) * BITS_PER_EXPONENT);
-    sample = position >= threshold ? sample + 1u : sample;
+    sample = select(sample, sample + 1u, position >= threshold);
   }
   return 0.5f + REAL(sample) * (0.5f / SAMPLES);
 }
