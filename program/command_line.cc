@@ -87,6 +87,12 @@ Flag CommandLine::Texts(const std::string& name, std::vector<std::string>& value
   return Finish(option, kind, "");
 }
 
+Flag CommandLine::Repeated(const std::string& name, std::vector<std::string>& values,
+                           const std::string& kind, const std::string& help) {
+  return Finish(app_->add_option(name, values, help)->take_all()->allow_extra_args(false), kind,
+                "");
+}
+
 Flag CommandLine::Choice(const std::string& name, std::string& value,
                          const std::vector<std::string>& choices, const std::string& help) {
   const std::string kind = fmt::format("{}", fmt::join(choices, "|"));

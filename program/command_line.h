@@ -57,6 +57,9 @@ class CommandLine {
   // As a flag it may be repeated, or hold several values with commas between them.
   Flag Texts(const std::string& name, std::vector<std::string>& values, const std::string& kind,
              const std::string& help);
+  // It may be repeated, and a comma is part of its value.
+  Flag Repeated(const std::string& name, std::vector<std::string>& values, const std::string& kind,
+                const std::string& help);
   Flag Choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
               const std::string& help);
   Flag Duration(const std::string& name, std::chrono::nanoseconds& value,

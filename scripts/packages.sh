@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   libabsl-dev libcli11-dev libfmt-dev libgrpc++-dev libhwy-dev libprotobuf-dev libspdlog-dev
   libssl-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev
   prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev libmicrohttpd-dev libgnutls28-dev
-  libexif-dev libjpeg62-turbo-dev libpng-dev libtiff-dev libwebp-dev ocl-icd-opencl-dev
+  libexif-dev libjpeg62-turbo-dev libpng-dev libstb-dev libtiff-dev libwebp-dev ocl-icd-opencl-dev
 )
 TEST_PACKAGES=(
   libgmock-dev libgtest-dev librapidcheck-dev openssl

@@ -13,7 +13,7 @@ function(inkling_test name)
 endfunction()
 include(GoogleTest)
 
-foreach(folder support engine opencl server clients e2e deploy bench)
+foreach(folder support engine picture train opencl server clients e2e deploy bench)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

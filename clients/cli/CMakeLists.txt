@@ -1,7 +1,7 @@
 inkling_library(cli
   SOURCES bench_command.cc devices_command.cc
           eval_command.cc export_command.cc inspect_command.cc latencies.cc load.cc
-          models_command.cc read_command.cc recognizer.cc records.cc server_flags.cc
+          models_command.cc read_command.cc recognizer.cc records.cc scanner.cc server_flags.cc
   PUBLIC inkling::client inkling::program inkling::runtime nlohmann_json::nlohmann_json
-  PRIVATE inkling::data inkling::onnx absl::strings)
+  PRIVATE inkling::data inkling::onnx inkling::picture inkling::report absl::strings)
 inkling_program(inkling FOLDER bin SOURCES main.cc LIBRARIES inkling::cli)

@@ -4,9 +4,12 @@
 #include "clients/cli/load.h"
 #include "clients/cli/recognizer.h"
 #include "clients/cli/records.h"
+#include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "engine/base/tile.h"
 #include "engine/data/drawing.h"
+#include "engine/data/entries.h"
+#include "engine/report/chart.h"
 
 namespace inkling {
 namespace {
@@ -23,6 +26,7 @@ struct Flags {
   bool stream = false;
   bool pinned = false;
   std::string data;
+  std::string plot;
   std::string format;
   RecognizerFlags recognizer;
 };
@@ -37,13 +41,14 @@ struct Subject {
 };
 
 absl::StatusOr<Subject> LocalSubject(const Flags& flags) {
-  INKLING_ASSIGN_OR_RETURN(const LocalModel model, OpenLocalModel(flags.recognizer));
-  const EngineTraits& traits = model.engine->traits();
+  INKLING_ASSIGN_OR_RETURN(const LocalModel model,
+                           OpenLocalModel(flags.recognizer, InputKind::kTiles));
+  const EngineTraits& traits = model.engines.engine->traits();
   fmt::print(stderr, "Measuring the {} engine ({})\n", traits.name, traits.detail);
   return Subject{
       traits.name, model.id.name, traits.input_width,
-      [engine = model.engine](const LoadPlan& plan) { return LoadEngine(*engine, plan); },
-      model.engine};
+      [engine = model.engines.engine](const LoadPlan& plan) { return LoadEngine(*engine, plan); },
+      model.engines.engine};
 }
 
 absl::StatusOr<Subject> RemoteSubject(const Flags& flags) {
@@ -71,8 +76,10 @@ absl::StatusOr<Subject> RemoteSubject(const Flags& flags) {
 
 absl::StatusOr<std::vector<uint8_t>> DigitsOf(const std::string& data) {
   if (data.empty()) return DrawDigits(kDigits, /*seed=*/1).tiles;
-  INKLING_ASSIGN_OR_RETURN(IdxReader reader, IdxReader::Open(data, IdxContent::kTiles));
-  return reader.Read(kDigits);
+  INKLING_ASSIGN_OR_RETURN(const std::unique_ptr<EntryReader> reader, OpenEntries(data));
+  INKLING_ASSIGN_OR_RETURN(Entries entries, reader->Read(kDigits));
+  if (entries.tiles.empty()) return InvalidArgument("it holds no 28x28 tiles");
+  return std::move(entries.tiles);
 }
 
 absl::StatusOr<std::vector<uint8_t>> RowsFor(const std::string& data, size_t bytes) {
@@ -82,7 +89,7 @@ absl::StatusOr<std::vector<uint8_t>> RowsFor(const std::string& data, size_t byt
   return rows;
 }
 
-Record RecordOf(const Subject& subject, const LoadPlan& plan, const LoadResult& result) {
+Record LineOf(const Subject& subject, const LoadPlan& plan, const LoadResult& result) {
   const double requests_per_second = static_cast<double>(result.answered) / Seconds(result.elapsed);
   const auto microseconds = [&](double share) {
     return Rounded(1e6 * Seconds(result.latencies.Quantile(share)), 1);
@@ -97,6 +104,8 @@ Record RecordOf(const Subject& subject, const LoadPlan& plan, const LoadResult& 
 }
 
 absl::Status Bench(const Flags& flags) {
+  if (!flags.plot.empty())
+    INKLING_RETURN_IF_ERROR(WithContext(Printable(flags.plot), CheckWritable(flags.plot)));
   INKLING_ASSIGN_OR_RETURN(const Subject subject,
                            flags.recognizer.remote() ? RemoteSubject(flags) : LocalSubject(flags));
   INKLING_ASSIGN_OR_RETURN(
@@ -117,6 +126,7 @@ absl::Status Bench(const Flags& flags) {
                                      {"p99_us", 10, true, 1},
                                      {"failed", 7, true}});
   absl::Status first_failure;
+  Series rates{fmt::format("{} on {}", subject.model, subject.engine)};
   for (const size_t batch : flags.batches) {
     LoadPlan plan{.rows = rows,
                   .row_bytes = subject.row_bytes,
@@ -127,9 +137,17 @@ absl::Status Bench(const Flags& flags) {
     first_failure.Update(subject.load(plan).first_failure);
     plan.length = FromSeconds(flags.seconds);
     const LoadResult result = subject.load(plan);
-    writer.Write(RecordOf(subject, plan, result));
+    const Record line = LineOf(subject, plan, result);
+    writer.Write(line);
+    rates.points.push_back({static_cast<double>(batch), line["images_per_second"]});
     std::fflush(stdout);
     first_failure.Update(result.first_failure);
+  }
+  if (!flags.plot.empty()) {
+    const Chart chart{
+        "Throughput against batch size", {"batch size", true}, {"images/s", true}, {rates}};
+    INKLING_RETURN_IF_ERROR(
+        WithContext(Printable(flags.plot), WriteFileAtomically(flags.plot, SvgOf(chart))));
   }
   return WithContext("some requests failed; the first", first_failure);
 }
@@ -149,7 +167,8 @@ Command AddBench(CommandLine& program) {
       "--rate", flags->rate, 0.001, 1e8,
       "Send this many requests a second, answered or not; latency counts from the planned time");
   line.Text("--data", flags->data, "FILE",
-            "Use the first 512 images of this IDX file (default: drawn digits)");
+            "Use the first 512 tiles of this file (default: drawn digits)");
+  line.Text("--plot", flags->plot, "FILE", "Also draw throughput against batch size, as SVG");
   DeclareFormat(line, flags->format);
   const Flag stream = line.Switch("--stream", flags->stream, "Use RecognizeStream");
   const Flag pinned = line.Switch("--pinned", flags->pinned,

@@ -1,13 +1,12 @@
 #include <fmt/format.h>
 
-#include <array>
-
 #include "clients/cli/commands.h"
-#include "clients/cli/recognizer.h"
 #include "clients/cli/records.h"
+#include "clients/cli/scanner.h"
+#include "engine/base/file.h"
 #include "engine/base/text.h"
-#include "engine/base/tile.h"
 #include "engine/data/labelled_set.h"
+#include "engine/report/report.h"
 
 namespace inkling {
 namespace {
@@ -15,90 +14,170 @@ namespace {
 struct Flags {
   std::string path;
   std::string format;
-  RecognizerFlags recognizer;
+  std::string report;
+  ScanFlags scan;
 };
 
-struct Score {
+struct Result {
   ModelId model;
-  size_t count = 0;
-  size_t correct = 0;
-  std::array<std::array<size_t, kDigitCount>, kDigitCount> confusion{};  // [label][answer]
-
-  double error_rate() const {
-    return static_cast<double>(count - correct) / static_cast<double>(count);
-  }
+  Score score;
+  size_t unreadable = 0;
 };
 
-absl::StatusOr<Score> Measure(LabelledReader& reader, const Recognizer& recognize) {
-  Score score;
-  while (score.count < reader.count()) {
-    INKLING_ASSIGN_OR_RETURN(const LabelledTiles part, reader.Read(kTilesAtATime));
-    INKLING_ASSIGN_OR_RETURN(const Recognition recognition, recognize(part.tiles));
-    if (score.count > 0 && recognition.model != score.model) {
-      return Aborted("the server swapped its model after {} images; run again", score.count);
-    }
-    score.model = recognition.model;
-    score.count += part.size();
-    for (size_t i = 0; i < part.size(); ++i) {
-      ++score.confusion[part.labels[i]][recognition.answers.digits[i]];
-      if (part.labels[i] == recognition.answers.digits[i]) ++score.correct;
-    }
-  }
-  return score;
+double Percent(size_t part, size_t whole) {
+  return 100.0 * static_cast<double>(part) / static_cast<double>(std::max<size_t>(whole, 1));
 }
 
-void PrintTable(const Score& score) {
-  fmt::print("{} of {} right, {} wrong: {:.2f}% error\nmodel {}, version {}, checksum {}\n\n",
-             score.correct, score.count, score.count - score.correct, 100 * score.error_rate(),
-             Printable(score.model.name), score.model.version, Printable(score.model.checksum));
-  const size_t width = std::to_string(score.count).size() + 1;
-  fmt::print("label \\ read");
+// An image that cannot be read counts as wrong.
+absl::Status Count(const Finding& finding, Result& result) {
+  const Reading& reading = finding.reading;
+  if (!reading.status.ok()) {
+    ++result.unreadable;
+    fmt::print(stderr, "inkling: {}: {}\n", Printable(finding.source),
+               Printable(MessageOf(reading.status)));
+  } else if (result.model.name.empty()) {
+    result.model = finding.model;
+  } else if (result.model != finding.model) {
+    return Aborted("the server swapped its model after {} images; run again", result.score.count);
+  }
+  std::vector<uint8_t> tiles;
+  for (const DigitReading& digit : reading.digits)
+    tiles.insert(tiles.end(), digit.tile.begin(), digit.tile.end());
+  result.score.Add({finding.source, finding.index.value_or(0), finding.label, reading.text,
+                    reading.confidence, reading.verdict, tiles});
+  return absl::OkStatus();
+}
+
+void PrintTable(const std::string& source, const Result& result) {
+  const Score& score = result.score;
+  fmt::print("{}: {} of {} right, {} wrong: {:.2f}% error\n", Printable(source), score.correct,
+             score.count, score.count - score.correct, 100 * score.error_rate());
+  if (score.digits > score.count) {
+    fmt::print("{} edits for {} digits: {:.2f}% digit error\n", score.edits, score.digits,
+               100 * score.digit_error_rate());
+  }
+  fmt::print(
+      "{} accepted ({:.1f}%), of which {} wrong ({:.2f}%)\nmodel {}, version {}, checksum {}\n\n",
+      score.accepted, Percent(score.accepted, score.count), score.accepted - score.accepted_correct,
+      Percent(score.accepted - score.accepted_correct, score.accepted),
+      Printable(result.model.name), result.model.version, Printable(result.model.checksum));
+
+  fmt::print("confidence from  share  error among them\n");
+  const std::vector<Tradeoff> tradeoffs = score.Tradeoffs();
+  for (size_t i = Score::kStepsPerNine; i + 1 < tradeoffs.size(); i += Score::kStepsPerNine) {
+    const auto [least, count, wrong] = tradeoffs[i];
+    fmt::print("{:<14.5g} {:>6.1f}% {:>16.2f}%\n", least, Percent(count, score.count),
+               Percent(wrong, count));
+  }
+  const size_t width = std::to_string(score.digits).size() + 1;
+  fmt::print("\nlabel \\ read");
   for (size_t digit = 0; digit < kDigitCount; ++digit) fmt::print("{:>{}}", digit, width);
   for (size_t label = 0; label < kDigitCount; ++label) {
     fmt::print("\n{:>12}", label);
-    for (const size_t count : score.confusion[label]) {
+    for (const size_t count : score.confusion[label])
       fmt::print("{:>{}}", count == 0 ? "." : std::to_string(count), width);
-    }
   }
   fmt::print("\n");
 }
 
-absl::Status Eval(const Flags& flags) {
-  INKLING_ASSIGN_OR_RETURN(const auto images, FindImages(flags.path, Split::kTest));
-  INKLING_ASSIGN_OR_RETURN(LabelledReader reader, LabelledReader::Open(images));
-  INKLING_ASSIGN_OR_RETURN(const Recognizer recognize, OpenRecognizer(flags.recognizer));
-  INKLING_ASSIGN_OR_RETURN(const Score score, Measure(reader, recognize));
-  if (flags.format == kTable) {
-    fmt::print("{}: ", Printable(images.native()));
-    PrintTable(score);
-    return absl::OkStatus();
+void PrintRecord(const std::string& format, Record record, const ModelId& model) {
+  AddModel(model, record);
+  std::vector<Column> columns;
+  for (const auto& field : record.items()) {
+    if (!field.value().is_array()) columns.push_back({field.key()});
   }
-  Record record = {{"source", images.native()},
-                   {"count", score.count},
-                   {"correct", score.correct},
-                   {"error_rate", score.error_rate()},
-                   {"confusion", score.confusion}};
-  AddModel(score.model, record);
-  RecordWriter(
-      flags.format,
-      {{"source"}, {"count"}, {"correct"}, {"error_rate"}, {"model"}, {"version"}, {"checksum"}})
-      .Write(record);
+  RecordWriter(format, columns).Write(record);
+}
+
+absl::Status EvalAutoencoder(const Flags& flags, const LocalModel& model) {
+  INKLING_ASSIGN_OR_RETURN(const LabelledTiles set, LoadLabelledTiles(flags.path, Split::kTest));
+  double error = 0;
+  for (size_t first = 0; first < set.size(); first += 4096) {
+    const auto tiles = std::span(set.tiles).subspan(
+        first * kTileBytes, std::min<size_t>(4096, set.size() - first) * kTileBytes);
+    INKLING_ASSIGN_OR_RETURN(const std::vector<float> values, model.engines.engine->Compute(tiles));
+    for (size_t i = 0; i < tiles.size() / kTileBytes; ++i)
+      error += ReconstructionError(TileAt(tiles, i), TileAt(values, i));
+  }
+  error /= static_cast<double>(set.size());
+  if (flags.format == kTable) {
+    fmt::print("{}: {} images, mean squared error {:.5f}\n", Printable(flags.path), set.size(),
+               error);
+  } else {
+    PrintRecord(flags.format,
+                {{"source", flags.path}, {"count", set.size()}, {"mean_squared_error", error}},
+                model.id);
+  }
   return absl::OkStatus();
+}
+
+absl::Status WriteReport(const Flags& flags, const Result& result) {
+  Report report("Evaluation on " + flags.path, {{"model", result.model.name},
+                                                {"version", std::to_string(result.model.version)},
+                                                {"checksum", result.model.checksum}});
+  report.AddScore("Answers", result.score);
+  return WithContext(Printable(flags.report), WriteFileAtomically(flags.report, report.Html()));
+}
+
+absl::Status Eval(const Flags& flags) {
+  if (!flags.report.empty())
+    INKLING_RETURN_IF_ERROR(WithContext(Printable(flags.report), CheckWritable(flags.report)));
+  if (const RecognizerFlags& who = flags.scan.recognizer; !who.remote() && !who.model.empty()) {
+    ModelId id;
+    INKLING_ASSIGN_OR_RETURN(const Model model, LoadNamedModel(who, InputKind::kTiles, id));
+    if (IsAutoencoder(model.first_network())) {
+      INKLING_ASSIGN_OR_RETURN(const LocalModel local, OpenLocalModel(who, InputKind::kTiles));
+      return EvalAutoencoder(flags, local);
+    }
+  }
+  INKLING_ASSIGN_OR_RETURN(const std::unique_ptr<EntryReader> reader,
+                           OpenLabelledSet(flags.path, Split::kTest));
+  Result result;
+  INKLING_ASSIGN_OR_RETURN(
+      const std::unique_ptr<Scanner> scanner,
+      Scanner::Open(flags.scan, [&](const Finding& finding) { return Count(finding, result); }));
+  INKLING_ASSIGN_OR_RETURN(const std::optional<absl::Status> fault, scanner->Scan(*reader));
+  if (fault) return *fault;
+  INKLING_RETURN_IF_ERROR(scanner->Finish());
+
+  const Score& score = result.score;
+  if (flags.format == kTable) {
+    PrintTable(flags.path, result);
+  } else {
+    PrintRecord(flags.format,
+                {{"source", flags.path},
+                 {"count", score.count},
+                 {"correct", score.correct},
+                 {"error_rate", score.error_rate()},
+                 {"accepted", score.accepted},
+                 {"accepted_correct", score.accepted_correct},
+                 {"digit_error_rate", score.digit_error_rate()},
+                 {"confusion", score.confusion}},
+                result.model);
+  }
+  if (!flags.report.empty()) INKLING_RETURN_IF_ERROR(WriteReport(flags, result));
+  if (result.unreadable == 0) return absl::OkStatus();
+  return InvalidArgument("{} of the {} images could not be read, and count as wrong",
+                         result.unreadable, score.count);
 }
 
 }  // namespace
 
 Command AddEval(CommandLine& program) {
   CommandLine line = program.Command("eval", "Measure the error on labelled images", R"(Examples:
-  inkling eval samples/
-  inkling eval mnist/t10k-images-idx3-ubyte.gz --model mine.safetensors --format json)");
+  inkling eval samples/digits-images.idx
+  inkling eval my-scans/ --length 5 --report scans.html
+  inkling eval mnist/ --model mine.safetensors --format json)");
   const auto flags = std::make_shared<Flags>();
   line.Text("path", flags->path, "PATH",
-            "An IDX images file with its labels beside it, or their folder; of MNIST's two "
-            "splits that means the test set")
+            "A folder with labels.csv or a subfolder for each label; a CSV with a label column; or "
+            "an "
+            "IDX or .npy file with its labels beside it. A folder with MNIST means its test set")
       .Required();
   DeclareFormat(line, flags->format);
-  flags->recognizer.Declare(line);
+  line.Text("--report", flags->report, "FILE",
+            "Also write an HTML report, with the worst mistakes");
+  flags->scan.Declare(line);
   return {line, [flags] { return Eval(*flags); }};
 }
 

@@ -44,13 +44,34 @@ std::vector<Record> LayersOf(const Model& model) {
   return records;
 }
 
+void PrintParts(const Model& model) {
+  const Rule& rule = model.rule;
+  fmt::print("\nAnswer    ");
+  if (!rule.scout.empty()) {
+    fmt::print("{} where its confidence is {:.4f} or more, else ", Printable(rule.scout),
+               rule.threshold);
+  }
+  fmt::print("{}{}\n", rule.networks.size() > 1 ? "the mean of " : "",
+             Printable(fmt::format("{}", fmt::join(rule.networks, ", "))));
+  if (model.verdicts) {
+    const auto [confidence, unsure, no_digit] = model.thresholds();
+    fmt::print(
+        "Verdicts  unsure below a confidence of {:.4f}, or from an oddness of {:.4f}; no digit "
+        "from {:.4f}\n",
+        confidence, unsure, no_digit);
+  }
+}
+
 absl::Status Inspect(const Flags& flags) {
   INKLING_ASSIGN_OR_RETURN(const std::filesystem::path path, FindModel(flags.model));
   INKLING_ASSIGN_OR_RETURN(const Model model, LoadModel(path));
   if (flags.format == "json") {
     Record record = {{"source", path.native()}};
     AddModel({path.stem(), model.version, model.checksum}, record);
-    record.update({{"layers", LayersOf(model)}, {"training", model.training}});
+    record.update({{"layers", LayersOf(model)}, {"rule", Record::parse(EncodeRule(model.rule))}});
+    if (model.verdicts) record["verdicts"] = Record::parse(EncodeVerdicts(*model.verdicts));
+    if (!model.scorer.empty()) record["scorer"] = model.scorer;
+    record["training"] = model.training;
     fmt::print("{}\n", JsonLine(record));
     return absl::OkStatus();
   }
@@ -59,7 +80,7 @@ absl::Status Inspect(const Flags& flags) {
     fmt::print("{}\nversion {}, checksum {}\n\n", Printable(path.native()), model.version,
                model.checksum);
   }
-  RecordWriter writer(flags.format, {{"network", 7},
+  RecordWriter writer(flags.format, {{"network", 8},
                                      {"layer", 5, true},
                                      {"kind", 11},
                                      {"kernel", 6, true},
@@ -71,6 +92,7 @@ absl::Status Inspect(const Flags& flags) {
                                      {"weights", 8, true},
                                      {"multiply_adds", 13, true}});
   for (const Record& layer : LayersOf(model)) writer.Write(layer);
+  if (flags.format == kTable) PrintParts(model);
   if (flags.format == kTable && !model.training.empty()) {
     fmt::print("\nTraining\n");
     for (const auto& [key, value] : model.training) {

@@ -23,6 +23,7 @@ absl::Status ListModels(const Flags& flags) {
                                      {"checksum", 16},
                                      {"serving", 7},
                                      {"default", 7},
+                                     {"picture_default", 15},
                                      {"engine", 9},
                                      {"engine_detail"},
                                      {"last_load_error", 15},
@@ -32,6 +33,7 @@ absl::Status ListModels(const Flags& flags) {
     AddModel(info.id, record);
     record.update({{"serving", info.serving},
                    {"default", info.id.name == list.tile_model},
+                   {"picture_default", info.id.name == list.picture_model},
                    {"engine", info.engine},
                    {"engine_detail", info.engine_detail},
                    {"last_load_error", info.last_load_error},

@@ -2,22 +2,19 @@
 #include <filesystem>
 
 #include "clients/cli/commands.h"
-#include "clients/cli/recognizer.h"
 #include "clients/cli/records.h"
+#include "clients/cli/scanner.h"
 #include "engine/base/text.h"
-#include "engine/data/labelled_set.h"
 
 namespace inkling {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr size_t kMaxSourceWidth = 60;
 
 struct Flags {
   std::vector<std::string> paths;
   std::string format;
-  RecognizerFlags recognizer;
+  ScanFlags scan;
 };
 
 struct Source {
@@ -25,114 +22,88 @@ struct Source {
   absl::Status status;
 };
 
-// A folder's files, sorted, without the hidden ones and those that only describe the others.
-void AddFolder(const fs::path& folder, std::vector<Source>& sources) {
-  std::vector<fs::path> files;
-  std::error_code error;
-  for (fs::recursive_directory_iterator it(folder, error), end; !error && it != end;
-       it.increment(error)) {
-    const fs::path& path = it->path();
-    if (std::error_code ignored; path.filename().native().starts_with('.')) {
-      it.disable_recursion_pending();
-    } else if (it->is_regular_file(ignored) && !IsLabelsName(path) && path.extension() != ".txt" &&
-               path.extension() != ".md") {
-      files.push_back(path);
-    }
-  }
-  std::ranges::sort(files);
-  for (const fs::path& file : files) sources.push_back({file});
-  if (error) {
-    sources.push_back({folder, SystemError("cannot list all of it", error.value())});
-  } else if (files.empty()) {
-    sources.push_back({folder, NotFound("the folder holds no images")});
-  }
-}
-
 std::vector<Source> SourcesOf(const std::vector<std::string>& paths) {
   std::vector<Source> sources;
   for (const std::string& path : paths) {
-    if (std::error_code ignored; path != "-" && fs::is_directory(path, ignored)) {
-      AddFolder(path, sources);
-    } else {
+    if (std::error_code ignored; path == "-" || !std::filesystem::is_directory(path, ignored)) {
       sources.push_back({path});
+    } else if (const auto files = InputsIn(path); files.ok()) {
+      for (const std::filesystem::path& file : *files) sources.push_back({file});
+    } else {
+      sources.push_back({path, files.status()});
     }
   }
   return sources;
 }
 
-std::vector<Column> ColumnsFor(const std::vector<Source>& sources) {
+// The table shows `literal`, so that nobody takes 12.50 for 1250.
+std::vector<Column> ColumnsFor(const std::vector<Source>& sources, bool regions) {
   size_t width = 6;
   for (const Source& source : sources) width = std::max(width, source.path.size());
   return {{"source", std::min(width, kMaxSourceWidth)},
           {"index", 5, true},
-          {"text", 4, true},
+          {"field", regions ? size_t{5} : 0, true},
+          {"text"},
+          {"literal", 10, true},
           {"confidence", 10, true, 4},
+          {"verdict", 8},
           {"model", 6},
-          {"version", 7, true},
+          {"version"},
           {"checksum"},
           {"error"}};
 }
 
-void WriteReadings(const std::string& source, size_t first, const Recognition& recognition,
-                   RecordWriter& writer) {
-  Record record = {{"source", source}, {"index", 0}, {"text", ""}, {"confidence", 0}};
-  AddModel(recognition.model, record);
-  for (size_t i = 0; i < recognition.answers.digits.size(); ++i) {
-    record["index"] = first + i;
-    record["text"] = std::to_string(recognition.answers.digits[i]);
-    record["confidence"] = Rounded(recognition.answers.confidences[i], 6);
-    writer.Write(record);
-  }
-}
-
-// The outer status is the recognizer's, which ends the run. The inner one is the file's own.
-absl::StatusOr<std::optional<absl::Status>> ReadOne(const std::string& path,
-                                                    const Recognizer& recognize,
-                                                    RecordWriter& writer) {
-  absl::StatusOr<IdxReader> reader = IdxReader::Open(path, IdxContent::kTiles);
-  if (!reader.ok()) return std::optional(reader.status());
-  for (size_t done = 0; done < reader->count();) {
-    const absl::StatusOr<std::vector<uint8_t>> tiles = reader->Read(kTilesAtATime);
-    if (!tiles.ok()) return std::optional(tiles.status());
-    INKLING_ASSIGN_OR_RETURN(const Recognition recognition, recognize(*tiles));
-    WriteReadings(path, done, recognition, writer);
-    done += recognition.answers.digits.size();
-  }
-  return std::nullopt;
-}
-
 absl::Status Read(const Flags& flags) {
-  INKLING_ASSIGN_OR_RETURN(const Recognizer recognize, OpenRecognizer(flags.recognizer));
-  std::vector<Source> sources = SourcesOf(flags.paths);
-  RecordWriter writer(flags.format, ColumnsFor(sources));
+  const std::vector<Source> sources = SourcesOf(flags.paths);
+  RecordWriter writer(flags.format, ColumnsFor(sources, !flags.scan.regions.empty()));
   size_t failed = 0;
-  for (auto& [path, status] : sources) {
-    if (status.ok()) {
-      INKLING_ASSIGN_OR_RETURN(const auto fault, ReadOne(path, recognize, writer));
-      if (!fault) continue;
-      status = *fault;
+  const auto write = [&](const Finding& finding) {
+    const absl::Status& status = finding.reading.status;
+    if (status.ok() || flags.format != kTable) {
+      writer.Write(finding.index
+                       ? RecordOf(finding.source, *finding.index, finding.reading, finding.model)
+                       : RecordOf(finding.source, status));
     }
-    ++failed;
-    if (flags.format != kTable) writer.Write({{"source", path}, {"error", MessageOf(status)}});
-    fmt::print(stderr, "inkling: {}: {}\n", Printable(path), Printable(MessageOf(status)));
+    if (!status.ok()) {
+      ++failed;
+      fmt::print(stderr, "inkling: {}: {}\n", Printable(finding.source),
+                 Printable(MessageOf(status)));
+    }
+    return absl::OkStatus();
+  };
+  INKLING_ASSIGN_OR_RETURN(const std::unique_ptr<Scanner> scanner,
+                           Scanner::Open(flags.scan, write));
+
+  const double each = 1 / static_cast<double>(sources.size());
+  for (double done = 0; const auto& [path, status] : sources) {
+    const auto reader = status.ok() ? OpenEntries(path) : status;
+    std::optional<absl::Status> fault = reader.status();
+    if (reader.ok()) {
+      INKLING_ASSIGN_OR_RETURN(fault, scanner->Scan(**reader, done, done + each));
+    }
+    if (fault) INKLING_RETURN_IF_ERROR(scanner->Fail(path, *fault));
+    done += each;
   }
+  INKLING_RETURN_IF_ERROR(scanner->Finish());
   if (failed == 0) return absl::OkStatus();
-  return InvalidArgument("{} of {} inputs could not be read", failed, sources.size());
+  return InvalidArgument("{} {} could not be read", failed, failed == 1 ? "input" : "inputs");
 }
 
 }  // namespace
 
 Command AddRead(CommandLine& program) {
-  CommandLine line = program.Command("read", "Print the digit in each image", R"(Examples:
-  inkling read samples/digits-images.idx
+  CommandLine line =
+      program.Command("read", "Print the digits in pictures, tables and arrays", R"(Examples:
+  inkling read samples/7.png samples/amount.png
+  inkling read form.tif --region 120,40,300,60 --region 120,130,300,60 --annotate checked/
   inkling read t10k-images-idx3-ubyte.gz --server 127.0.0.1:8001 --format csv
-  cat tiles.idx | inkling read - --format json)");
+  cat postcode.jpg | inkling read - --length 5 --format json)");
   const auto flags = std::make_shared<Flags>();
   line.Texts("path", flags->paths, "PATH",
-             "IDX files of 28x28 images, plain or gzipped; folders; or -")
+             "Pictures; CSV, .npy or IDX files; folders of them; or -")
       .Required();
   DeclareFormat(line, flags->format);
-  flags->recognizer.Declare(line);
+  flags->scan.Declare(line);
   return {line, [flags] { return Read(*flags); }};
 }
 

@@ -1,11 +1,108 @@
 #include "clients/cli/recognizer.h"
 
+#include <array>
+#include <mutex>
+
 #include "engine/base/text.h"
 #include "engine/model/model_file.h"
 #include "engine/runtime/shipped_models.h"
 #include "program/engine_flags.h"
 
 namespace inkling {
+namespace {
+
+absl::StatusOr<std::filesystem::path> PathOfModel(const RecognizerFlags& flags, InputKind kind) {
+  if (!flags.model.empty()) return FindModel(flags.model);
+  if (flags.engine == kOpenClEngine) return FindModel(std::string(kDefaultOpenClModel));
+  if (kind == InputKind::kPictures) {
+    if (auto path = FindModel(std::string(kDefaultPictureModel)); path.ok()) return path;
+  }
+  return FindModel(std::string(kDefaultTileModel));
+}
+
+absl::StatusOr<LocalModel> OpenOn(EngineFactory& factory, const RecognizerFlags& flags,
+                                  InputKind kind) {
+  LocalModel local;
+  INKLING_ASSIGN_OR_RETURN(const Model model, LoadNamedModel(flags, kind, local.id));
+  INKLING_ASSIGN_OR_RETURN(local.engines, factory.Make(flags.engine, model));
+  local.thresholds = model.thresholds();
+  return local;
+}
+
+// Each default model is loaded when it is first needed.
+class LocalRecognizer final : public Recognizer {
+ public:
+  LocalRecognizer(const RecognizerFlags& flags, std::optional<float> min_confidence)
+      : flags_(flags), min_confidence_(min_confidence), factory_(flags.settings) {}
+
+  absl::StatusOr<const LocalModel*> ModelFor(InputKind kind) {
+    const std::lock_guard lock(mutex_);
+    std::optional<LocalModel>& model =
+        models_[flags_.model.empty() ? static_cast<size_t>(kind) : 0];
+    if (!model) {
+      INKLING_ASSIGN_OR_RETURN(model, OpenOn(factory_, flags_, kind));
+      model->thresholds.min_confidence = min_confidence_.value_or(model->thresholds.min_confidence);
+    }
+    if (!model->engines.judged)
+      return InvalidArgument("model {} does not classify 28x28 tiles", Quoted(model->id.name));
+    return &*model;
+  }
+
+  absl::StatusOr<Recognition> Recognize(std::span<const uint8_t> tiles) override {
+    INKLING_ASSIGN_OR_RETURN(const LocalModel* model, ModelFor(InputKind::kTiles));
+    INKLING_ASSIGN_OR_RETURN(const std::vector<float> rows, model->engines.judged->Compute(tiles));
+    INKLING_ASSIGN_OR_RETURN(Answers answers, AnswersFrom(rows, model->thresholds));
+    return Recognition{model->id, std::move(answers)};
+  }
+
+  absl::StatusOr<PictureAnswer> Read(std::string_view picture,
+                                     const std::vector<Field>& fields) override {
+    INKLING_ASSIGN_OR_RETURN(const LocalModel* model, ModelFor(InputKind::kPictures));
+    const auto run = [](const SharedEngine& engine) {
+      return engine ? RunTiles(std::bind_front(&Engine::Compute, engine.get())) : nullptr;
+    };
+    INKLING_ASSIGN_OR_RETURN(
+        PictureResult result,
+        ReadPicture(picture, fields,
+                    {run(model->engines.judged), run(model->engines.scorer), model->thresholds}));
+    return PictureAnswer{model->id, std::move(result)};
+  }
+
+ private:
+  RecognizerFlags flags_;
+  std::optional<float> min_confidence_;
+  EngineFactory factory_;
+  std::mutex mutex_;
+  std::array<std::optional<LocalModel>, 2> models_;
+};
+
+class RemoteRecognizer final : public Recognizer {
+ public:
+  RemoteRecognizer(ClientOptions options, std::string model, std::optional<float> min_confidence)
+      : client_(std::move(options)), model_(std::move(model)), min_confidence_(min_confidence) {}
+
+  absl::StatusOr<Recognition> Recognize(std::span<const uint8_t> tiles) override {
+    return client_.Recognize(
+        tiles, {.model = model_, .with_verdicts = true, .min_confidence = min_confidence_});
+  }
+
+  absl::StatusOr<PictureAnswer> Read(std::string_view picture,
+                                     const std::vector<Field>& fields) override {
+    absl::StatusOr<PictureReadings> answer = client_.Read(
+        picture,
+        {.fields = fields, .model = model_, .min_confidence = min_confidence_, .with_tiles = true});
+    if (answer.ok()) return PictureAnswer{answer->model, std::move(answer->readings)};
+    if (IsPictureFault(answer.status())) return PictureAnswer{{}, answer.status()};
+    return answer.status();
+  }
+
+ private:
+  Client client_;
+  std::string model_;
+  std::optional<float> min_confidence_;
+};
+
+}  // namespace
 
 Flag RecognizerFlags::Declare(CommandLine& line) {
   line.Text("--model", model, "NAME|FILE",
@@ -15,33 +112,27 @@ Flag RecognizerFlags::Declare(CommandLine& line) {
   return server.Declare(line, "Ask this server instead").Excludes(local);
 }
 
-absl::StatusOr<LocalModel> OpenLocalModel(const RecognizerFlags& flags) {
-  INKLING_ASSIGN_OR_RETURN(
-      const std::filesystem::path path,
-      FindModel(flags.model.empty() ? std::string(kDefaultTileModel) : flags.model));
-  INKLING_ASSIGN_OR_RETURN(const Model model, LoadModel(path));
-  INKLING_ASSIGN_OR_RETURN(EngineFactory::Made made,
-                           EngineFactory(flags.settings).Make(flags.engine, model));
-  return LocalModel{.id = {path.stem(), model.version, model.checksum},
-                    .classifier = IsClassifier(model.first_network()),
-                    .engine = std::move(made.engine)};
+absl::StatusOr<Model> LoadNamedModel(const RecognizerFlags& flags, InputKind kind, ModelId& id) {
+  INKLING_ASSIGN_OR_RETURN(const std::filesystem::path path, PathOfModel(flags, kind));
+  INKLING_ASSIGN_OR_RETURN(Model model, LoadModel(path));
+  id = {path.stem(), model.version, model.checksum};
+  return model;
 }
 
-absl::StatusOr<Recognizer> OpenRecognizer(const RecognizerFlags& flags) {
+absl::StatusOr<LocalModel> OpenLocalModel(const RecognizerFlags& flags, InputKind kind) {
+  EngineFactory factory(flags.settings);
+  return OpenOn(factory, flags, kind);
+}
+
+absl::StatusOr<std::unique_ptr<Recognizer>> Recognizer::Open(const RecognizerFlags& flags,
+                                                             std::optional<float> min_confidence) {
   if (flags.remote()) {
     INKLING_ASSIGN_OR_RETURN(ClientOptions options, flags.server.ToClientOptions());
-    return [client = Client(std::move(options)), name = flags.model](
-               std::span<const uint8_t> tiles) { return client.Recognize(tiles, {.model = name}); };
+    return std::make_unique<RemoteRecognizer>(std::move(options), flags.model, min_confidence);
   }
-  INKLING_ASSIGN_OR_RETURN(const LocalModel model, OpenLocalModel(flags));
-  if (!model.classifier) {
-    return InvalidArgument("model {} does not classify 28x28 tiles", Quoted(model.id.name));
-  }
-  return [model](std::span<const uint8_t> tiles) -> absl::StatusOr<Recognition> {
-    INKLING_ASSIGN_OR_RETURN(std::vector<float> probabilities, model.engine->Compute(tiles));
-    INKLING_ASSIGN_OR_RETURN(Answers answers, AnswersFrom(std::move(probabilities)));
-    return Recognition{model.id, std::move(answers)};
-  };
+  auto local = std::make_unique<LocalRecognizer>(flags, min_confidence);
+  if (!flags.model.empty()) INKLING_RETURN_IF_ERROR(local->ModelFor(InputKind::kTiles).status());
+  return local;
 }
 
 }  // namespace inkling

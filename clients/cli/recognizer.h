@@ -1,18 +1,15 @@
-// Who answers a command's tiles: an engine in this process, or a server.
+// Who answers a command's images: engines in this process, or a server.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 
 #include "clients/cli/server_flags.h"
+#include "engine/picture/reader.h"
 #include "engine/runtime/engine_factory.h"
 
 namespace inkling {
-
-// Commands read their files in parts of this many tiles.
-inline constexpr size_t kTilesAtATime = 16384;
 
 struct RecognizerFlags {
   // Returns --server.
@@ -25,16 +22,35 @@ struct RecognizerFlags {
   ServerFlags server;
 };
 
+// Each has its own default model.
+enum class InputKind : uint8_t { kTiles, kPictures };
+
 struct LocalModel {
   ModelId id;
-  bool classifier = false;
-  SharedEngine engine;
+  Thresholds thresholds;
+  EngineFactory::Made engines;
 };
 
-absl::StatusOr<LocalModel> OpenLocalModel(const RecognizerFlags& flags);
+absl::StatusOr<Model> LoadNamedModel(const RecognizerFlags& flags, InputKind kind, ModelId& id);
+absl::StatusOr<LocalModel> OpenLocalModel(const RecognizerFlags& flags, InputKind kind);
 
-using Recognizer = std::function<absl::StatusOr<Recognition>(std::span<const uint8_t> tiles)>;
+struct PictureAnswer {
+  ModelId model;
+  PictureResult result;
+};
 
-absl::StatusOr<Recognizer> OpenRecognizer(const RecognizerFlags& flags);
+// Its errors are no fault of the input, and end the command. Thread-safe.
+class Recognizer {
+ public:
+  static absl::StatusOr<std::unique_ptr<Recognizer>> Open(const RecognizerFlags& flags,
+                                                          std::optional<float> min_confidence);
+  virtual ~Recognizer() = default;
+
+  // With verdicts.
+  virtual absl::StatusOr<Recognition> Recognize(std::span<const uint8_t> tiles) = 0;
+  // With tiles.
+  virtual absl::StatusOr<PictureAnswer> Read(std::string_view picture,
+                                             const std::vector<Field>& fields) = 0;
+};
 
 }  // namespace inkling

@@ -1,4 +1,5 @@
 inkling_library(client
-  SOURCES call_pipeline.cc client.cc connection.cc replicas.cc split_request.cc stream_pipeline.cc
+  SOURCES call_pipeline.cc client.cc connection.cc read_call.cc replicas.cc split_request.cc
+          stream_pipeline.cc
   PUBLIC inkling::core
-  PRIVATE inkling::proto absl::strings PkgConfig::grpc)
+  PRIVATE inkling::proto absl::cord absl::strings PkgConfig::grpc)

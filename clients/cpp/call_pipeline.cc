@@ -26,7 +26,8 @@ class CallPipeline final : public Pipeline {
     Call& call = calls_.emplace_front();
     call.place = calls_.begin();
     call.id = id;
-    call.expected = {tiles.size() / kTileBytes, options.with_probabilities};
+    call.expected = {tiles.size() / kTileBytes, options.with_probabilities,
+                     options.wants_verdicts()};
     Fill(request_, tiles, options);
     const grpc::Slice bytes(request_.ByteSizeLong());
     request_.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(bytes.begin()));

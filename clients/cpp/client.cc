@@ -1,7 +1,5 @@
 #include "clients/cpp/client.h"
 
-#include <thread>
-
 #include "clients/cpp/connection.h"
 #include "clients/cpp/split_request.h"
 #include "proto/protocol.h"
@@ -12,34 +10,6 @@ namespace {
 // 3.2 MB: large enough to hide the cost of a call, and small enough to spare the server's memory.
 constexpr size_t kMessageTiles = 4096;
 constexpr int kMaxRestarts = 3;
-
-absl::StatusOr<ModelList> ListModelsOnce(const Connection& connection) {
-  grpc::ClientContext context;
-  connection.Authorize(context);
-  connection.SetDeadline(context);
-  v1::ListModelsResponse reply;
-  grpc::Status status;
-  Queue queue;
-  const std::string path = kListModelsPath;
-  const auto call =
-      connection.Stub<v1::ListModelsRequest, v1::ListModelsResponse>().PrepareUnaryCall(
-          &context, path, {}, queue.get());
-  call->StartCall();
-  call->Finish(&reply, &status, &status);
-  queue.Next(kNever);
-  INKLING_RETURN_IF_ERROR(connection.StatusOf(status));
-
-  ModelList list{.tile_model = reply.tile_model(), .max_request_tiles = reply.max_request_tiles()};
-  for (const v1::ModelInfo& info : reply.models()) {
-    list.models.push_back({.id = {info.name(), info.version(), info.checksum()},
-                           .serving = info.serving(),
-                           .engine = info.engine(),
-                           .engine_detail = info.engine_detail(),
-                           .last_load_error = info.last_load_error(),
-                           .engine_fault = info.engine_fault()});
-  }
-  return list;
-}
 
 }  // namespace
 
@@ -70,12 +40,21 @@ absl::StatusOr<Recognition> Client::Recognize(std::span<const uint8_t> tiles,
 }
 
 absl::StatusOr<ModelList> Client::ListModels() const {
-  for (int attempt = 1;; ++attempt) {
-    absl::StatusOr<ModelList> list = ListModelsOnce(*connection_);
-    const auto pause = PauseBeforeRetry(list.status(), attempt, connection_->options().attempts);
-    if (!pause) return list;
-    std::this_thread::sleep_for(*pause);
+  INKLING_ASSIGN_OR_RETURN(
+      const auto reply,
+      Call<v1::ListModelsResponse>(*connection_, kListModelsPath, v1::ListModelsRequest()));
+  ModelList list{.tile_model = reply.tile_model(),
+                 .picture_model = reply.picture_model(),
+                 .max_request_tiles = reply.max_request_tiles()};
+  for (const v1::ModelInfo& info : reply.models()) {
+    list.models.push_back({.id = {info.name(), info.version(), info.checksum()},
+                           .serving = info.serving(),
+                           .engine = info.engine(),
+                           .engine_detail = info.engine_detail(),
+                           .last_load_error = info.last_load_error(),
+                           .engine_fault = info.engine_fault()});
   }
+  return list;
 }
 
 std::unique_ptr<Pipeline> Client::OpenCalls() const { return MakeCallPipeline(connection_); }

@@ -11,6 +11,7 @@
 
 #include "clients/cpp/pipeline.h"
 #include "engine/core/model_info.h"
+#include "engine/core/reading.h"
 
 namespace inkling {
 
@@ -32,6 +33,19 @@ struct ClientOptions {
   int attempts = 6;
 };
 
+struct ReadOptions {
+  std::vector<Field> fields;  // With none, each page is one field.
+  std::string model;          // Empty for the server's default.
+  uint64_t version = 0;       // If not 0, any other version is NOT_FOUND.
+  std::optional<float> min_confidence;
+  bool with_tiles = false;
+};
+
+struct PictureReadings {
+  ModelId model;
+  std::vector<Reading> readings;  // One for each field of each page, page by page.
+};
+
 class Connection;
 
 // One connection to each replica, made on first use and again when it breaks. Copies share it.
@@ -46,6 +60,11 @@ class Client {
   absl::StatusOr<Recognition> Recognize(std::span<const uint8_t> tiles,
                                         const RecognizeOptions& options = {}) const;
 
+  // Reads the numbers in the bytes of a picture file. If the fault of an error is the picture's,
+  // and not the call's, `IsPictureFault` says so.
+  absl::StatusOr<PictureReadings> Read(std::string_view picture,
+                                       const ReadOptions& options = {}) const;
+
   absl::StatusOr<ModelList> ListModels() const;
 
   // One call for each request. Replies come in any order. A request that finds its replica
@@ -59,5 +78,7 @@ class Client {
  private:
   std::shared_ptr<Connection> connection_;
 };
+
+bool IsPictureFault(const absl::Status& status);
 
 }  // namespace inkling

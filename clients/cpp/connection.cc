@@ -56,6 +56,14 @@ void Fill(v1::RecognizeRequest& request, std::span<const uint8_t> tiles,
   request.set_model(options.model);
   request.set_version(options.version);
   request.set_with_probabilities(options.with_probabilities);
+  request.set_with_verdicts(options.with_verdicts);
+  request.clear_min_confidence();
+  if (options.min_confidence) request.set_min_confidence(*options.min_confidence);
+}
+
+Verdict VerdictFromProto(int verdict) {
+  if (verdict == v1::VERDICT_ACCEPTED) return Verdict::kAccepted;
+  return verdict == v1::VERDICT_NO_DIGIT ? Verdict::kNoDigit : Verdict::kUnsure;
 }
 
 absl::StatusOr<Recognition> FromProto(const v1::RecognizeResponse& reply, Expected expected) {
@@ -63,13 +71,17 @@ absl::StatusOr<Recognition> FromProto(const v1::RecognizeResponse& reply, Expect
   if (std::cmp_not_equal(reply.digits_size(), expected.tiles) ||
       std::cmp_not_equal(reply.confidences_size(), expected.tiles) ||
       std::cmp_not_equal(reply.probabilities_size(), probabilities) ||
+      std::cmp_not_equal(reply.verdicts_size(), expected.verdicts ? expected.tiles : 0) ||
       std::ranges::any_of(reply.digits(), [](uint32_t digit) { return digit >= kDigitCount; })) {
     return Internal("the server's reply is not an answer to {} tiles", expected.tiles);
   }
+  std::vector<Verdict> verdicts(reply.verdicts_size());
+  std::ranges::transform(reply.verdicts(), verdicts.begin(), VerdictFromProto);
   return Recognition{{reply.model(), reply.version(), reply.checksum()},
                      {{reply.digits().begin(), reply.digits().end()},
                       {reply.confidences().begin(), reply.confidences().end()},
-                      {reply.probabilities().begin(), reply.probabilities().end()}}};
+                      {reply.probabilities().begin(), reply.probabilities().end()},
+                      std::move(verdicts)}};
 }
 
 }  // namespace inkling

@@ -6,9 +6,11 @@
 #include <grpcpp/impl/codegen/proto_utils.h>
 
 #include <memory>
+#include <thread>
 
 #include "clients/cpp/client.h"
 #include "clients/cpp/replicas.h"
+#include "clients/cpp/split_request.h"
 #include "inkling/v1/recognizer.pb.h"
 
 namespace inkling {
@@ -63,9 +65,37 @@ void Fill(v1::RecognizeRequest& request, std::span<const uint8_t> tiles,
 struct Expected {
   size_t tiles;
   bool probabilities;
+  bool verdicts;
 };
 
 absl::StatusOr<Recognition> FromProto(const v1::RecognizeResponse& reply, Expected expected);
+
+// A verdict that this release does not know is unsure.
+Verdict VerdictFromProto(int verdict);
+
+// One call, tried again while the server is unavailable or full.
+template <typename Response, typename Request>
+absl::StatusOr<Response> Call(const Connection& connection, const std::string& path,
+                              const Request& request) {
+  for (int attempt = 1;; ++attempt) {
+    grpc::ClientContext context;
+    connection.Authorize(context);
+    connection.SetDeadline(context);
+    Response reply;
+    grpc::Status outcome;
+    Queue queue;
+    const auto call =
+        connection.Stub<Request, Response>().PrepareUnaryCall(&context, path, request, queue.get());
+    call->StartCall();
+    call->Finish(&reply, &outcome, &outcome);
+    queue.Next(kNever);
+    if (outcome.ok()) return reply;
+    absl::Status status = connection.StatusOf(outcome);
+    const auto pause = PauseBeforeRetry(status, attempt, connection.options().attempts);
+    if (!pause) return status;
+    std::this_thread::sleep_for(*pause);
+  }
+}
 
 std::unique_ptr<Pipeline> MakeCallPipeline(std::shared_ptr<Connection> connection);
 std::unique_ptr<Pipeline> MakeStreamPipeline(std::shared_ptr<Connection> connection);

@@ -15,6 +15,10 @@ struct RecognizeOptions {
   std::string model;     // Empty for the server's default.
   uint64_t version = 0;  // If not 0, any other version is NOT_FOUND.
   bool with_probabilities = false;
+  bool with_verdicts = false;
+  std::optional<float> min_confidence;  // For the verdicts, which it implies.
+
+  bool wants_verdicts() const { return with_verdicts || min_confidence.has_value(); }
 };
 
 // Keeps many requests in flight from one thread. It does not split them, reports a full server at

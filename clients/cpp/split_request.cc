@@ -20,6 +20,7 @@ constexpr size_t kMessagesInFlight = 4;
 void CopyAt(const Answers& part, size_t first, Answers& whole) {
   std::ranges::copy(part.digits, &whole.digits[first]);
   std::ranges::copy(part.confidences, &whole.confidences[first]);
+  if (!part.verdicts.empty()) std::ranges::copy(part.verdicts, &whole.verdicts[first]);
   if (!part.probabilities.empty()) {
     std::ranges::copy(part.probabilities, &whole.probabilities[first * kDigitCount]);
   }
@@ -43,7 +44,8 @@ absl::StatusOr<Recognition> RecognizeInParts(Pipeline& pipeline, std::span<const
   const size_t count = tiles.size() / kTileBytes;
   std::optional<ModelId> model;
   Answers answers{std::vector<uint8_t>(count), std::vector<float>(count),
-                  std::vector<float>(options.with_probabilities ? count * kDigitCount : 0)};
+                  std::vector<float>(options.with_probabilities ? count * kDigitCount : 0),
+                  std::vector<Verdict>(options.wants_verdicts() ? count : 0)};
 
   std::deque<size_t> unsent(DivideRoundingUp(count, message_tiles));
   std::iota(unsent.begin(), unsent.end(), 0);

@@ -92,9 +92,10 @@ class StreamPipeline final : public Pipeline {
     request.set_id(id);
     Fill(*request.mutable_request(), tiles, options);
     stream_->Send(std::move(request));
-    awaited_.push_back({id,
-                        {tiles.size() / kTileBytes, options.with_probabilities},
-                        Clock::now() + connection_->options().timeout});
+    awaited_.push_back(
+        {id,
+         {tiles.size() / kTileBytes, options.with_probabilities, options.wants_verdicts()},
+         Clock::now() + connection_->options().timeout});
   }
 
   std::optional<Reply> Receive(Time until) override {

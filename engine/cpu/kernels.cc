@@ -157,6 +157,24 @@ void Widen(const uint8_t* bytes, size_t height, size_t width, float scale, float
   }
 }
 
+void Descend(const Descent& arguments) {
+  const Descent descent = arguments;  // A copy, which the compiler can see that no store changes.
+  size_t row = 0;
+  for (const uint32_t term : descent.terms) {
+    const Vector step = hn::Set(kFloats, descent.rate * descent.in[term]);
+    Vector sum = hn::Zero(kFloats);
+    for (size_t c = 0; c < descent.columns; c += kLanes) {
+      const Vector weight = hn::LoadU(kFloats, descent.weights + row + c);
+      const Vector error = hn::LoadU(kFloats, descent.errors + c);
+      sum = hn::MulAdd(weight, error, sum);
+      const Vector move = hn::Mul(error, hn::LoadU(kFloats, descent.rates + row + c));
+      hn::StoreU(hn::NegMulAdd(move, step, weight), kFloats, descent.weights + row + c);
+    }
+    descent.in_errors[term] = hn::GetLane(hn::SumOfLanes(kFloats, sum));
+    row += descent.columns;
+  }
+}
+
 void Multiply(const Product& product);
 
 constexpr Kernels kKernels{
@@ -167,6 +185,7 @@ constexpr Kernels kKernels{
     .lanes = kLanes,
     .panel_vectors = kPanelVectors,
     .multiply = Multiply,
+    .descend = Descend,
     .widen = Widen,
     .activate = ActivateAll,
 };

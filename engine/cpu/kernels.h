@@ -31,12 +31,27 @@ struct Product {
   float* out;  // Row by row.
 };
 
+// A dense layer's step backwards for one sample, in one pass over its weights. For each term t,
+//   in_errors[terms[t]] = the sum over c of weights[t][c] * errors[c], and then
+//   weights[t][c] -= rate * rates[t][c] * in[terms[t]] * errors[c].
+struct Descent {
+  const float* in;
+  std::span<const uint32_t> terms;
+  const float* errors;
+  size_t columns;  // A multiple of the vector's lanes.
+  const float* rates;
+  float rate;
+  float* weights;
+  float* in_errors;
+};
+
 struct Kernels {
   std::string_view name;  // "avx512", "avx2", "sse4" or "portable".
   size_t lanes;           // Floats in a vector.
   size_t panel_vectors;   // The widest panel of `right` whose sums fit the registers.
 
   void (*multiply)(const Product& product);
+  void (*descend)(const Descent& descent);
   // Writes byte * scale + offset for a block of bytes, into rows that are `out_pitch` apart.
   void (*widen)(const uint8_t* bytes, size_t height, size_t width, float scale, float offset,
                 float* out, size_t out_pitch);

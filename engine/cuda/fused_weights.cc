@@ -12,21 +12,6 @@ namespace {
 
 constexpr float kLargestHalf = 60000;  // Below 65504, with room for rounding.
 
-bool HasPaperShape(const Network& network) {
-  constexpr Shape kInput{1, kTileSide + 1, kTileSide + 1};
-  constexpr Shape kConv1{kConv1Maps, kConv1Side, kConv1Side};
-  constexpr Shape kConv2{kConv2Maps, kConv2Side, kConv2Side};
-  const std::vector<Geometry> paper = {{kInput, kConv1, kWindow, kWindow, 2},
-                                       {kConv1, kConv2, kWindow, kWindow, 2},
-                                       {kConv2, {kHidden, 1, 1}, kConv2Side, kConv2Side},
-                                       {{kHidden, 1, 1}, {kClasses, 1, 1}, 1, 1}};
-  if (!IsClassifier(network) || GeometryOf(network) != paper) return false;
-  const Activation hidden = network.layers[0].activation;
-  return network.input.margins == Margins{.bottom = 1, .right = 1} &&
-         network.layers[1].activation == hidden && network.layers[2].activation == hidden &&
-         hidden != Activation::kIdentity && hidden != Activation::kSigmoid;
-}
-
 // Makes conv1 take byte * kByteUnit in place of byte * scale + offset.
 void FoldInput(Plan& plan) {
   MatrixLayer& conv1 = plan.layers.front();
@@ -151,6 +136,21 @@ void PackDense(const MatrixLayer& hidden, const MatrixLayer& last, Weights& weig
 }
 
 }  // namespace
+
+bool HasPaperShape(const Network& network) {
+  constexpr Shape kInput{1, kTileSide + 1, kTileSide + 1};
+  constexpr Shape kConv1{kConv1Maps, kConv1Side, kConv1Side};
+  constexpr Shape kConv2{kConv2Maps, kConv2Side, kConv2Side};
+  const std::vector<Geometry> paper = {{kInput, kConv1, kWindow, kWindow, 2},
+                                       {kConv1, kConv2, kWindow, kWindow, 2},
+                                       {kConv2, {kHidden, 1, 1}, kConv2Side, kConv2Side},
+                                       {{kHidden, 1, 1}, {kClasses, 1, 1}, 1, 1}};
+  if (!IsClassifier(network) || GeometryOf(network) != paper) return false;
+  const Activation hidden = network.layers[0].activation;
+  return network.input.margins == Margins{.bottom = 1, .right = 1} &&
+         network.layers[1].activation == hidden && network.layers[2].activation == hidden &&
+         hidden != Activation::kIdentity && hidden != Activation::kSigmoid;
+}
 
 std::optional<PackedNetwork> Pack(const Network& network, const TensorMap& tensors) {
   if (!HasPaperShape(network)) return std::nullopt;

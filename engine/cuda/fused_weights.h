@@ -13,8 +13,11 @@ struct PackedNetwork {
   std::unique_ptr<Weights> weights;
 };
 
-// Packs a network for the fused kernel. Gives nothing if it has not the paper's shape with ReLU or
-// tanh throughout, or if some input could overflow float16 in it.
+// Whether it has the paper's sizes, with ReLU or tanh throughout.
+bool HasPaperShape(const Network& network);
+
+// Packs a network for the fused kernel. Gives nothing if it has not the paper's shape, or if some
+// input could overflow float16 in it.
 std::optional<PackedNetwork> Pack(const Network& network, const TensorMap& tensors);
 
 }  // namespace inkling::fused

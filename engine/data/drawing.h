@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "engine/data/labelled_set.h"
+#include "engine/data/labelled_tiles.h"
 
 namespace inkling {
 

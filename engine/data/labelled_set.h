@@ -1,24 +1,12 @@
-// Tiles with their digits: an IDX images file, and the labels file beside it. Errors start with
-// the path at fault.
+// Images with their labels. Errors start with the path at fault.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "engine/base/status.h"
-#include "engine/data/idx.h"
+#include "engine/data/entries.h"
+#include "engine/data/labelled_tiles.h"
 
 namespace inkling {
 
-struct LabelledTiles {
-  std::vector<uint8_t> tiles;
-  std::vector<uint8_t> labels;
-
-  size_t size() const { return labels.size(); }
-};
+inline constexpr size_t kMaxLoadedTiles = 4'000'000;
 
 // MNIST's two splits. A folder that holds both stands for one of them.
 enum class Split : uint8_t { kTrain, kTest };
@@ -26,36 +14,16 @@ enum class Split : uint8_t { kTrain, kTest };
 // The images file that `path` stands for: itself, or the right one in the folder.
 absl::StatusOr<std::filesystem::path> FindImages(const std::filesystem::path& path, Split split);
 
-// Whether the file's name marks it as labels, as in "t10k-labels-idx1-ubyte.gz".
-bool IsLabelsName(const std::filesystem::path& path);
+// Any of these, with a label for each entry:
+//   - an IDX or .npy file of images, or its folder. The labels are beside it, in a file of its name
+//     with "labels" for "images" and "idx1" for "idx3", with or without ".gz";
+//   - a CSV file with a label column;
+//   - a folder with labels.csv, or with a subfolder for each label.
+absl::StatusOr<std::unique_ptr<EntryReader>> OpenLabelledSet(const std::filesystem::path& path,
+                                                             Split split);
 
-class LabelledReader {
- public:
-  // The labels file has the name of `images` with "labels" for "images" and "idx1" for "idx3",
-  // with or without ".gz".
-  static absl::StatusOr<LabelledReader> Open(const std::filesystem::path& images);
-
-  size_t count() const { return images_.reader.count(); }
-
-  // The next tiles, at most `limit` of them; none once all are read.
-  absl::StatusOr<LabelledTiles> Read(size_t limit);
-
- private:
-  struct File {
-    std::string name;
-    IdxReader reader;
-  };
-
-  LabelledReader(File images, File labels)
-      : images_(std::move(images)), labels_(std::move(labels)) {}
-
-  File images_;
-  File labels_;
-};
-
-inline constexpr size_t kMaxLoadedTiles = 4'000'000;
-
-// A whole set in memory.
-absl::StatusOr<LabelledTiles> LoadLabelledTiles(const std::filesystem::path& images);
+// A whole set of single digits in memory, with its pictures made into tiles.
+absl::StatusOr<LabelledTiles> LoadLabelledTiles(const std::filesystem::path& path,
+                                                Split split = Split::kTrain);
 
 }  // namespace inkling

@@ -1,5 +1,7 @@
 #include "engine/onnx/export.h"
 
+#include <algorithm>
+
 #include "engine/onnx/graph_builder.h"
 
 namespace inkling {
@@ -81,6 +83,23 @@ std::string AddNetwork(GraphBuilder& graph, const Network& network, const Tensor
   return graph.Apply("Softmax", {x}, {{"axis", 1}});
 }
 
+// A cascade's graph runs every network, and then picks one answer for each image.
+std::string AddRule(GraphBuilder& graph, const Model& model, const std::string& pixels) {
+  const auto add = [&](const std::string& name) {
+    return AddNetwork(graph, model.networks.at(name), model.tensors, pixels);
+  };
+  const Rule& rule = model.rule;
+  std::vector<std::string> outputs(rule.networks.size());
+  std::ranges::transform(rule.networks, outputs.begin(), add);
+  std::string mean = outputs.size() == 1 ? outputs[0] : graph.Apply("Mean", outputs);
+  if (rule.scout.empty()) return mean;
+  const std::string scout = add(rule.scout);
+  const std::string confidence = graph.Apply("ReduceMax", {scout}, {{"axes", Numbers{1}}});
+  const std::string sure =
+      graph.Apply("GreaterOrEqual", {confidence, graph.Scalar(rule.threshold)});
+  return graph.Apply("Where", {sure, scout, mean});
+}
+
 }  // namespace
 
 std::string ExportOnnx(const Model& model, OnnxInput input) {
@@ -101,7 +120,7 @@ std::string ExportOnnx(const Model& model, OnnxInput input) {
                                    {network.input.height, network.input.width});
   if (bytes) pixels = graph.Apply("Cast", {pixels}, {{"to", onnx::FLOAT}});
 
-  const std::string result = AddNetwork(graph, network, model.tensors, pixels);
+  const std::string result = AddRule(graph, model, pixels);
   if (bytes && IsClassifier(network)) {
     const std::string digit = graph.Apply("ArgMax", {result}, {{"axis", 1}});
     graph.Output("digit", graph.Apply("Cast", {digit}, {{"to", onnx::INT32}}), onnx::INT32, {1});

@@ -32,4 +32,7 @@ using PictureResult = absl::StatusOr<std::vector<Reading>>;
 absl::StatusOr<PictureResult> ReadPicture(std::string_view bytes, const std::vector<Field>& fields,
                                           const ReadingModel& model);
 
+// The tile that `ReadPicture` makes of a picture of one digit.
+absl::Status FrameDigit(std::string_view bytes, MutableTileView tile);
+
 }  // namespace inkling

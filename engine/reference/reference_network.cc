@@ -78,28 +78,26 @@ std::vector<double> ReferenceNetwork::Forward(std::span<const uint8_t> row) cons
   return Finish(AllLayers(row).back());
 }
 
-DoubleTensors ReferenceNetwork::Backward(std::span<const uint8_t> row, size_t label) const {
+DoubleTensors ReferenceNetwork::Backward(std::span<const uint8_t> row, Values error,
+                                         bool squared) const {
+  const auto factor = [=](double x) { return squared ? x * x : x; };
   DoubleTensors gradients;
   for (const auto& [name, values] : tensors_) gradients[name].assign(values.size(), 0.0);
 
   const std::vector<Values> values = AllLayers(row);
-  Values error = Finish(values.back());
-  error[label] -= 1;
-  for (double& e : error) e /= network_.output.temperature;
-
   for (size_t l = network_.layers.size(); l-- > 0;) {
     const Layer& layer = network_.layers[l];
     Values& bias_gradient = gradients[layer.bias];
     for (size_t o = 0; o < error.size(); ++o) {
-      error[o] *= SlopeAtOutput(layer.activation, values[l + 1][o]);
+      error[o] *= factor(SlopeAtOutput(layer.activation, values[l + 1][o]));
       bias_gradient[o / geometries_[l].out.positions()] += error[o];
     }
     const Values& weights = tensors_.at(layer.weight);
     Values& weight_gradient = gradients[layer.weight];
     Values earlier(values[l].size(), 0.0);
     ForEachConnection(layer, geometries_[l], [&](size_t i, size_t w, size_t o) {
-      weight_gradient[w] += values[l][i] * error[o];
-      earlier[i] += weights[w] * error[o];
+      weight_gradient[w] += factor(values[l][i]) * error[o];
+      earlier[i] += factor(weights[w]) * error[o];
     });
     error = std::move(earlier);
   }

@@ -23,12 +23,17 @@ class ReferenceNetwork {
   // The network's output for one row.
   std::vector<double> Forward(std::span<const uint8_t> row) const;
 
-  // The gradient, for every tensor, of the cross-entropy -log(Forward(row)[label]).
-  DoubleTensors Backward(std::span<const uint8_t> row, size_t label) const;
-
- private:
   using Values = std::vector<double>;  // In channel, row, column order.
 
+  // The last layer's values, before any softmax.
+  Values Last(std::span<const uint8_t> row) const { return AllLayers(row).back(); }
+
+  // The gradient of a loss for every tensor, given its gradient for the last layer's values. With
+  // `squared`, every factor on the way back is squared, which turns second derivatives there into
+  // Levenberg-Marquardt's estimate of each weight's curvature.
+  DoubleTensors Backward(std::span<const uint8_t> row, Values error, bool squared = false) const;
+
+ private:
   std::vector<Values> AllLayers(std::span<const uint8_t> row) const;
   Values Finish(Values last) const;
 

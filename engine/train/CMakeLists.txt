@@ -1,7 +1,15 @@
-inkling_library(train
-  SOURCES adamw.cc distortion.cc recipe.cc trainer.cc
-  PUBLIC inkling::data inkling::model
-  PRIVATE inkling::cpu)
-target_compile_options(inkling_train PRIVATE -fno-math-errno) # Lets square roots vectorise.
+add_subdirectory(method)
+add_subdirectory(cpu)
 
-inkling_program(inkling-train FOLDER bin SOURCES main.cc LIBRARIES inkling::train inkling::program)
+inkling_library(train
+  SOURCES calibration.cc checkpoint.cc composer.cc course_run.cc curriculum.cc device.cc networks.cc
+          recipe.cc schedule.cc scorer_examples.cc trainer.cc
+  PUBLIC inkling::method inkling::runtime
+  PRIVATE inkling::picture inkling::train_cpu nlohmann_json::nlohmann_json)
+if(INKLING_HAVE_CUDA)
+  add_subdirectory(cuda)
+  target_link_libraries(inkling_train PRIVATE inkling::train_cuda inkling::cuda)
+  target_compile_definitions(inkling_train PRIVATE INKLING_HAVE_CUDA)
+endif()
+
+add_subdirectory(main)

@@ -1,84 +1,86 @@
 #include "engine/train/recipe.h"
 
-#include <cmath>
-#include <numbers>
+#include "engine/train/networks.h"
 
 namespace inkling {
 namespace {
 
-constexpr double kWarmUpShare = 0.1;
+constexpr Distortion kHandwriting{.rotation = 0.22F,
+                                  .stretch = 0.15F,
+                                  .shear = 0.15F,
+                                  .shift = 1.7F,
+                                  .elastic = 1.3F,
+                                  .stroke = 0.4F};
 
-// The last epochs see half the distortion, which brings them closer to real digits.
-constexpr double kFullDistortionShare = 0.85;
+constexpr float kDrawnShare = 0.15F;
 
-Layer Named(const std::string& name, Layer layer) {
-  layer.weight = name + ".weight";
-  layer.bias = name + ".bias";
-  return layer;
+Course Fast() {
+  return {PaperShape(Activation::kRelu),
+          {.weight_decay = 0.05F, .distortion = kHandwriting},
+          {.epochs = 100, .rate = 0.004F}};
 }
 
-Recipe Fast() {
-  return {.name = "fast",
-          .network = PaperShape(Activation::kRelu),
-          .epochs = 100,
-          .batch = 256,
-          .peak_rate = 0.004F,
-          .weight_decay = 0.05F,
-          .distortion = {.rotation = 0.22F,
-                         .stretch = 0.15F,
-                         .shear = 0.15F,
-                         .shift = 1.7F,
-                         .elastic = 1.3F,
-                         .stroke = 0.4F}};
+Course Paper() {
+  return {PaperNetwork(),
+          {.loss = Loss::kSquaredError,
+           .optimiser = Optimiser::kLevenbergMarquardt,
+           .batch = 1000,
+           .damping = 0.1F},
+          {.epochs = 20, .rate = 0.001F, .shape = RateShape::kStairs, .with_replacement = true}};
+}
+
+Recipe Accurate() {
+  Course scout = Fast();
+  scout.schedule.extra_share = kDrawnShare;
+  return {"accurate",
+          {.network = DeepNetwork(),
+           .method = {.weight_decay = 0.05F, .distortion = kHandwriting},
+           .schedule = {.epochs = 60, .rate = 0.003F, .extra_share = kDrawnShare},
+           .nets = 5},
+          scout};
+}
+
+Course Sigmoid() {
+  return {SigmoidNetwork(),
+          {.weight_decay = 0.01F, .distortion = kHandwriting},
+          {.epochs = 100, .rate = 0.004F}};
+}
+
+Course Autoencoder() {
+  return {.network = AutoencoderOf(400),
+          .method = {.loss = Loss::kReconstruction, .optimiser = Optimiser::kDescent, .batch = 20},
+          .schedule = {.epochs = 10, .rate = 0.01F, .shape = RateShape::kLevel, .max_images = 6000},
+          .initial_limit = 0.01F};
 }
 
 }  // namespace
 
-float Recipe::RateAt(double progress) const {
-  if (progress < kWarmUpShare) return peak_rate * static_cast<float>(progress / kWarmUpShare);
-  const double falling = (progress - kWarmUpShare) / (1 - kWarmUpShare);
-  return peak_rate * static_cast<float>(0.5 + 0.5 * std::cos(std::numbers::pi * falling));
-}
-
-Distortion Recipe::DistortionAt(double progress) const {
-  return distortion.Scaled(progress < kFullDistortionShare ? 1 : 0.5F);
-}
-
 const std::vector<Recipe>& Recipes() {
-  static const std::vector<Recipe> recipes = {Fast()};
+  static const std::vector<Recipe> recipes = {{"fast", Fast()},
+                                              {"paper", Paper()},
+                                              Accurate(),
+                                              {"mlp", Sigmoid()},
+                                              {"autoencoder", Autoencoder()}};
   return recipes;
 }
 
-Network PaperShape(Activation hidden) {
-  const auto convolution = [&](int maps) {
-    return Layer{.kind = LayerKind::kConvolution,
-                 .outputs = maps,
-                 .activation = hidden,
-                 .kernel = 5,
-                 .stride = 2};
-  };
-  return {.input = {.margins = {.bottom = 1, .right = 1}},
-          .layers = {Named("conv1", convolution(6)), Named("conv2", convolution(48)),
-                     Named("dense1", {.outputs = 100, .activation = hidden}),
-                     Named("dense2", {.outputs = kDigitCount})}};
+// Narrow, so that it cannot learn to copy whatever it is shown.
+Course VerdictCourse() {
+  return {AutoencoderOf(96),
+          {.loss = Loss::kReconstruction, .batch = 128, .distortion = kHandwriting.Scaled(0.4F)},
+          {.epochs = 12, .rate = 0.006F, .extra_share = kDrawnShare}};
 }
 
-TensorMap InitialTensors(const Network& network, uint64_t seed) {
-  TensorMap tensors;
-  const std::vector<Geometry> geometries = GeometryOf(network);
-  for (size_t i = 0; i < geometries.size(); ++i) {
-    const Layer& layer = network.layers[i];
-    const size_t terms = geometries[i].terms();
-    const float variance = layer.activation == Activation::kRelu ? 2 : 1;  // ReLU drops half.
-    const float limit = std::sqrt(3 * variance / static_cast<float>(terms));
-
-    Random random{seed, i};
-    Tensor weights{WeightShape(layer, geometries[i]), std::vector<float>(terms * layer.outputs)};
-    for (float& weight : weights.values) weight = random.PlusMinus(limit);
-    tensors.try_emplace(layer.weight, std::move(weights));
-    tensors.try_emplace(layer.bias, Tensor{{layer.outputs}, std::vector<float>(layer.outputs)});
-  }
-  return tensors;
+Course ScorerCourse() {
+  return {ScorerNetwork(),
+          {.weight_decay = 0.05F,
+           .distortion = {.rotation = 0.08F,
+                          .stretch = 0.1F,
+                          .shear = 0.12F,
+                          .shift = 0.8F,
+                          .elastic = 0.7F,
+                          .stroke = 0.3F}},
+          {.epochs = 12, .rate = 0.003F}};
 }
 
 }  // namespace inkling

@@ -1,36 +1,33 @@
-// A recipe is a network and the way to train it.
+// A recipe is networks and the way to train them, on whichever device.
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "engine/model/network.h"
-#include "engine/train/distortion.h"
+#include "engine/train/schedule.h"
 
 namespace inkling {
 
+// Networks of one shape, which learn side by side.
+struct Course {
+  Network network;
+  Method method;
+  Schedule schedule;
+  int nets = 1;
+  float initial_limit = 0;  // See `InitialTensors`.
+};
+
 struct Recipe {
   std::string name;
-  Network network;
-  int epochs;
-  size_t batch;
-  float peak_rate;
-  float weight_decay;
-  Distortion distortion;
-
-  // Both take the share of the run that is done, from 0 to 1.
-  float RateAt(double progress) const;
-  Distortion DistortionAt(double progress) const;
+  Course main;
+  std::optional<Course> scout;  // With it, the model is a cascade.
 };
 
 const std::vector<Recipe>& Recipes();
 
-// The network of Izotov, Sukhanov and Golovashkin: 29x29 in, two 5x5 convolutions of stride 2 with
-// 6 and 48 maps, and dense layers of 100 and 10.
-Network PaperShape(Activation hidden);
-
-// Uniform random weights, scaled so that values keep their size from layer to layer.
-TensorMap InitialTensors(const Network& network, uint64_t seed);
+// What a classifier gets besides: the autoencoder behind its verdicts, and the scorer of cuts.
+Course VerdictCourse();
+Course ScorerCourse();
 
 }  // namespace inkling

@@ -1,164 +1,237 @@
 #include "engine/train/trainer.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
-#include "engine/core/answers.h"
-#include "engine/cpu/cpu_engine.h"
-#include "engine/cpu/cpu_gradient.h"
-#include "engine/train/adamw.h"
+#include "engine/base/text.h"
+#include "engine/data/styles.h"
+#include "engine/model/model_file.h"
+#include "engine/train/calibration.h"
+#include "engine/train/scorer_examples.h"
 
 namespace inkling {
 namespace {
 
 constexpr size_t kMaxValidationTiles = 5000;
 constexpr size_t kTilesPerValidationTile = 12;
-constexpr size_t kTilesPerTask = 16;
+constexpr size_t kMaxDrawnTiles = 60'000;
+constexpr size_t kScorerExamplesPerTile = 24;
+constexpr size_t kMaxScorerExamples = 1'400'000;
+constexpr size_t kLeastStepsToLearn = 100;
 
-// Keys that keep the run's random sequences apart.
-enum Purpose : uint8_t { kSplit, kOrder, kDistortion };
-
-absl::Status CheckData(const LabelledTiles& data) {
+absl::Status CheckData(const LabelledTiles& data, bool classifier) {
   if (data.size() < kMinTrainingTiles) {
     return InvalidArgument("training needs at least {} images, and the set has {}",
                            kMinTrainingTiles, data.size());
   }
-  if (std::ranges::min(data.labels) == std::ranges::max(data.labels)) {
+  if (classifier && std::ranges::min(data.labels) == std::ranges::max(data.labels)) {
     return InvalidArgument("every image is labelled {}, and training needs two digits or more",
                            data.labels.front());
   }
   return absl::OkStatus();
 }
 
+std::string FingerprintOf(const LabelledTiles& set) {
+  const auto text = [](const std::vector<uint8_t>& bytes) {
+    return std::string(bytes.begin(), bytes.end());
+  };
+  Safetensors contents;
+  contents.metadata = {{"labels", text(set.labels)}};
+  contents.metadata["tiles"] = text(set.tiles);
+  return fmt::format("{} images, checksum {}", set.size(), ChecksumOf(contents));
+}
+
+std::map<std::string, std::string> SettingsOf(const Recipe& recipe, const Wishes& wishes,
+                                              const LabelledTiles& data) {
+  const auto given = [](const auto& value) {
+    return value ? fmt::format("{}", *value) : "the recipe's";
+  };
+  return {{"recipe", recipe.name},
+          {"seed", std::to_string(wishes.seed)},
+          {"epochs", given(wishes.epochs)},
+          {"rate", given(wishes.rate)},
+          {"nets", given(wishes.nets)},
+          {"from", wishes.from ? wishes.from->checksum : "none"},
+          {"scorer", wishes.train_scorer ? "train" : "not trained"},
+          {"rehearse", FingerprintOf(wishes.rehearsal)},
+          {"data", FingerprintOf(data)}};
+}
+
+bool HaveSameShapes(const TensorMap& a, const TensorMap& b) {
+  return std::ranges::equal(a, b, [](const auto& x, const auto& y) {
+    return x.first == y.first && x.second.shape == y.second.shape;
+  });
+}
+
+absl::Status CheckResumable(const Checkpoint& old, const Checkpoint& fresh,
+                            const Curriculum& plan) {
+  for (const auto& [flag, value] : fresh.settings) {
+    const auto found = old.settings.find(flag);
+    if (found == old.settings.end() || found->second == value) continue;
+    return InvalidArgument(
+        "the checkpoint is of another run: its --{} was {}, and this one's is {}", flag,
+        Printable(found->second), value);
+  }
+  if (!old.history.empty() && old.history.size() <= plan.courses.size()) {
+    const auto fits = [](const LearnerState& state, const TensorMap& start) {
+      return HaveSameShapes(state.weights, start) && HaveSameShapes(state.means, start) &&
+             HaveSameShapes(state.squares, start);
+    };
+    if (std::ranges::equal(old.members, plan.courses[old.history.size() - 1].starts, fits)) {
+      return absl::OkStatus();
+    }
+  }
+  return InvalidArgument("the checkpoint's networks are not those of this recipe");
+}
+
 class Run {
  public:
-  Run(const Recipe& recipe, const LabelledTiles& data, const TrainingOptions& options,
-      const Kernels& kernels)
-      : recipe_(recipe),
-        data_(data),
-        options_(options),
-        kernels_(kernels),
-        pool_(std::make_shared<ThreadPool>(options.threads)),
-        gradient_(recipe.network, recipe.batch, kernels, *pool_),
-        optimiser_(recipe.weight_decay),
-        tensors_(InitialTensors(recipe.network, options.seed)) {
-    HoldOutValidation();
+  Run(const Wishes& wishes, const LabelledTiles& data, TrainingDevice& device)
+      : wishes_(wishes), data_(data), device_(device), training_(data.size()) {
+    std::iota(training_.begin(), training_.end(), 0);
+    Random{0}.Shuffle(std::span(training_));
+    const size_t count = std::min(kMaxValidationTiles, data.size() / kTilesPerValidationTile);
+    result_.validation_places.assign(training_.rbegin(),
+                                     training_.rbegin() + static_cast<int>(count));
+    training_.resize(data.size() - count);
+    result_.validation = Picked(result_.validation_places);
   }
 
-  absl::Status TrainEpoch() {
-    const auto epoch = static_cast<uint64_t>(++progress_.epoch);
-    std::vector<size_t> order = training_;
-    Random{kOrder, options_.seed, epoch}.Shuffle(std::span(order));
-
-    double loss_sum = 0;
-    for (size_t done = 0; done < order.size();) {
-      const size_t count = std::min(recipe_.batch, order.size() - done);
-      const double loss = Step(std::span(order).subspan(done, count));
-      if (!std::isfinite(loss)) {
-        return Aborted("training diverged in epoch {}: the loss is not a number", epoch);
-      }
-      done += count;
-      loss_sum += loss * static_cast<double>(count);
-      progress_.loss = loss_sum / static_cast<double>(done);
-      progress_.epoch_ended = done == order.size();
-      if (progress_.epoch_ended) {
-        INKLING_ASSIGN_OR_RETURN(progress_.validation_error, ValidationError());
-      }
-      if (options_.on_progress) options_.on_progress(progress_);
+  absl::StatusOr<TrainingResult> Train(const Recipe& recipe, const TrainingHooks& hooks,
+                                       std::optional<Checkpoint> resume) {
+    INKLING_ASSIGN_OR_RETURN(
+        const Curriculum plan,
+        PlanCurriculum(recipe, wishes_, training_.size(), result_.validation.size()));
+    Checkpoint checkpoint{.settings = SettingsOf(recipe, wishes_, data_)};
+    if (resume) {
+      INKLING_RETURN_IF_ERROR(CheckResumable(*resume, checkpoint, plan));
+      checkpoint = *std::move(resume);
     }
-    return absl::OkStatus();
-  }
-
-  Model Result() const {
-    Model model = ModelOf(recipe_.network, tensors_);
-    model.training = {
-        {"recipe", recipe_.name},
-        {"epochs", std::to_string(recipe_.epochs)},
-        {"seed", std::to_string(options_.seed)},
-        {"device", fmt::format("cpu ({})", kernels_.name)},
-        {"training_images", std::to_string(training_.size())},
-        {"validation_images", std::to_string(validation_.size())},
-        {"validation_error", fmt::format("{:.4f}", progress_.validation_error.value_or(NAN))},
-    };
-    return model;
+    for (size_t i = 0; i < plan.courses.size(); ++i) {
+      const PlannedCourse& planned = plan.courses[i];
+      CourseTimes times;
+      if (i + 1 >= checkpoint.history.size()) {
+        INKLING_ASSIGN_OR_RETURN(times, Take(planned, plan.fine_tunes, i, hooks, checkpoint));
+      }
+      result_.courses.push_back({planned.title, planned.course.method.loss == Loss::kReconstruction,
+                                 checkpoint.history[i], times});
+    }
+    result_.model = plan.model;
+    result_.model.tensors.merge(checkpoint.finished);
+    INKLING_RETURN_IF_ERROR(CheckModel(result_.model));
+    INKLING_RETURN_IF_ERROR(Calibrate(plan));
+    Describe(recipe, plan);
+    return std::move(result_);
   }
 
  private:
-  void HoldOutValidation() {
-    training_.resize(data_.size());
-    std::iota(training_.begin(), training_.end(), 0);
-    Random{kSplit}.Shuffle(std::span(training_));
-    const size_t count = std::min(kMaxValidationTiles, data_.size() / kTilesPerValidationTile);
-    while (validation_.size() < count) {
-      const TileView tile = TileAt(data_.tiles, training_.back());
-      validation_.tiles.insert(validation_.tiles.end(), tile.begin(), tile.end());
-      validation_.labels.push_back(data_.labels[training_.back()]);
-      training_.pop_back();
+  LabelledTiles Picked(const std::vector<size_t>& places) const {
+    LabelledTiles set;
+    set.tiles.reserve(places.size() * kTileBytes);
+    for (const size_t place : places) set.Add(TileAt(data_.tiles, place), data_.labels[place]);
+    return set;
+  }
+
+  CourseData DataFor(const PlannedCourse& planned, bool fine_tunes) const {
+    CourseData data{{Picked(training_), training_.size(), data_.size()}, result_.validation};
+    LabelledTiles& tiles = data.syllabus.tiles;
+    if (planned.part == Part::kScorer) {
+      const size_t count = std::min(kMaxScorerExamples, kScorerExamplesPerTile * tiles.size());
+      tiles = ScorerExamples(tiles, count, planned.seed, device_.pool());
+      data.syllabus.own = tiles.size();
+      data.validation =
+          ScorerExamples(data.validation, 4 * data.validation.size(), 0, device_.pool());
+    } else if (planned.course.schedule.extra_share > 0) {
+      if (fine_tunes) tiles.Add(wishes_.rehearsal);
+      const size_t drawn = tiles.size() > training_.size()
+                               ? (tiles.size() - training_.size()) / 8
+                               : training_.size() * (fine_tunes ? 20 : 1);
+      tiles.Add(DrawStyledDigits(std::min(kMaxDrawnTiles, drawn), planned.seed));
     }
+    return data;
   }
 
-  // Learns from one mini-batch, and returns its loss.
-  double Step(std::span<const size_t> samples) {
-    const auto total = static_cast<double>(training_.size()) * recipe_.epochs;
-    const double middle = progress_.fraction + 0.5 * static_cast<double>(samples.size()) / total;
-    const Distortion distortion = recipe_.DistortionAt(middle);
-
-    batch_.tiles.resize(samples.size() * kTileBytes);
-    batch_.labels.resize(samples.size());
-    pool_->ParallelFor(DivideRoundingUp(samples.size(), kTilesPerTask), [&](size_t task) {
-      const size_t end = std::min(samples.size(), (task + 1) * kTilesPerTask);
-      for (size_t i = task * kTilesPerTask; i < end; ++i) {
-        Random random{kDistortion, options_.seed, progress_.images + i};
-        Distort(TileAt(data_.tiles, samples[i]), distortion, random, TileAt(batch_.tiles, i));
-        batch_.labels[i] = data_.labels[samples[i]];
-      }
-    });
-
-    const double loss = gradient_.Compute(tensors_, batch_.tiles, batch_.labels, gradients_);
-    optimiser_.Step(gradients_, recipe_.RateAt(middle), tensors_);
-    progress_.images += samples.size();
-    progress_.fraction = static_cast<double>(progress_.images) / total;
-    return loss;
-  }
-
-  absl::StatusOr<double> ValidationError() const {
-    const auto engine = MakeCpuEngine(recipe_.network, tensors_, kernels_, pool_);
-    INKLING_ASSIGN_OR_RETURN(std::vector<float> probabilities, engine->Compute(validation_.tiles));
+  absl::StatusOr<CourseTimes> Take(const PlannedCourse& planned, bool fine_tunes, size_t number,
+                                   const TrainingHooks& hooks, Checkpoint& checkpoint) const {
+    if (checkpoint.history.size() == number) {
+      checkpoint.history.emplace_back();
+      checkpoint.members.clear();
+      for (const TensorMap& start : planned.starts) checkpoint.members.push_back(FreshState(start));
+    }
+    const CourseData data = DataFor(planned, fine_tunes);
     INKLING_ASSIGN_OR_RETURN(
-        const Answers answers,
-        WithContext("training diverged", AnswersFrom(std::move(probabilities))));
-    size_t wrong = 0;
-    for (size_t i = 0; i < validation_.size(); ++i) {
-      if (answers.digits[i] != validation_.labels[i]) ++wrong;
+        const CourseTimes times,
+        RunCourse(planned.title, planned.course, data, planned.seed, device_, hooks, checkpoint));
+    INKLING_RETURN_IF_ERROR(CheckItLearnt(planned, data, checkpoint.history.back()));
+    for (size_t i = 0; i < planned.prefixes.size(); ++i) {
+      for (const auto& [name, tensor] : checkpoint.members[i].weights) {
+        checkpoint.finished[planned.prefixes[i] + name] = tensor;
+      }
     }
-    return static_cast<double>(wrong) / static_cast<double>(validation_.size());
+    return times;
   }
 
-  const Recipe& recipe_;
+  // A rate that is far too high can kill every unit and still leave all the numbers finite.
+  static absl::Status CheckItLearnt(const PlannedCourse& planned, const CourseData& data,
+                                    const std::vector<EpochRecord>& history) {
+    constexpr double kGuessing = 0.75;
+    const Course& course = planned.course;
+    const size_t steps = history.size() * data.syllabus.own / course.method.batch;
+    if (course.method.loss == Loss::kReconstruction || steps < kLeastStepsToLearn ||
+        data.validation.size() < kLeastStepsToLearn || history.back().validation < kGuessing) {
+      return absl::OkStatus();
+    }
+    return Aborted(
+        "training diverged, or the labels do not belong to the images: the {} gets {:.0f}% "
+        "of the validation images wrong",
+        planned.title, 100 * history.back().validation);
+  }
+
+  absl::Status Calibrate(const Curriculum& plan) {
+    const auto trained = [&](Part part) {
+      return std::ranges::count(plan.courses, part, &PlannedCourse::part) > 0;
+    };
+    Model& model = result_.model;
+    if (!IsClassifier(model.first_network())) return absl::OkStatus();
+    if (trained(Part::kRule) && result_.validation.size() >= kMinCalibrationTiles) {
+      INKLING_RETURN_IF_ERROR(CalibrateRule(result_.validation, device_, model));
+    }
+    return trained(Part::kVerdicts) ? CalibrateVerdicts(result_.validation, device_, model)
+                                    : absl::OkStatus();
+  }
+
+  void Describe(const Recipe& recipe, const Curriculum& plan) {
+    auto& training = result_.model.training;
+    if (wishes_.epochs == 0) {  // The classifier's story stays true.
+      training = wishes_.from->training;
+      return;
+    }
+    const Schedule& schedule = plan.courses.front().course.schedule;
+    training = {
+        {"recipe", recipe.name},
+        {"epochs", std::to_string(schedule.epochs)},
+        {"rate", fmt::format("{:g}", schedule.rate)},
+        {"seed", std::to_string(wishes_.seed)},
+        {"device", device_.name()},
+        {"training_images", std::to_string(std::min(training_.size(), schedule.max_images))},
+        {"validation_images", std::to_string(result_.validation.size())}};
+    if (wishes_.from) training["from"] = wishes_.from->checksum;
+  }
+
+  const Wishes& wishes_;
   const LabelledTiles& data_;
-  const TrainingOptions& options_;
-  const Kernels& kernels_;
-  std::shared_ptr<ThreadPool> pool_;
-  CpuGradient gradient_;
-  AdamW optimiser_;
-  TensorMap tensors_;
-  TensorMap gradients_;
-  std::vector<size_t> training_;  // Indices into the data.
-  LabelledTiles validation_;
-  LabelledTiles batch_;
-  TrainingProgress progress_;
+  TrainingDevice& device_;
+  std::vector<size_t> training_;  // Places in the data.
+  TrainingResult result_;
 };
 
 }  // namespace
 
-absl::StatusOr<Model> Train(const Recipe& recipe, const LabelledTiles& data,
-                            const TrainingOptions& options) {
-  INKLING_RETURN_IF_ERROR(CheckData(data));
-  INKLING_ASSIGN_OR_RETURN(const Kernels* kernels, ChooseKernels());
-  Run run(recipe, data, options, *kernels);
-  for (int epoch = 0; epoch < recipe.epochs; ++epoch) INKLING_RETURN_IF_ERROR(run.TrainEpoch());
-  return run.Result();
+absl::StatusOr<TrainingResult> Train(const Recipe& recipe, const Wishes& wishes,
+                                     const LabelledTiles& data, TrainingDevice& device,
+                                     const TrainingHooks& hooks, std::optional<Checkpoint> resume) {
+  INKLING_RETURN_IF_ERROR(CheckData(data, IsClassifier(recipe.main.network)));
+  return Run(wishes, data, device).Train(recipe, hooks, std::move(resume));
 }
 
 }  // namespace inkling

@@ -12,7 +12,6 @@
 #include "engine/model/model_file.h"
 #include "engine/reference/reference_network.h"
 #include "engine/runtime/engine_factory.h"
-#include "engine/train/recipe.h"
 #include "tests/opencl/dense_twin.h"
 #include "tests/support/files.h"
 #include "tests/support/matchers.h"

@@ -3,6 +3,8 @@
 #include "engine/base/file.h"
 #include "engine/base/tile.h"
 #include "engine/data/drawing.h"
+#include "engine/data/idx.h"
+#include "engine/data/labelled_set.h"
 #include "tests/support/files.h"
 #include "tests/support/matchers.h"
 
@@ -51,15 +53,16 @@ TEST_F(IdxTest, NamesWhatIsWrong) {
     return bytes;
   };
   EXPECT_THAT(Load("", labels_), FailsWith("my-images.idx: the file is empty"));
-  EXPECT_THAT(Load("\x89PNG\r\n", labels_), FailsWith("not an IDX file"));
+  EXPECT_THAT(Load("\x01\x02\x03", labels_), FailsWith("nor an IDX"));
   EXPECT_THAT(Load(images_.substr(0, 9), labels_), FailsWith("inside its header"));
   EXPECT_THAT(Load(images_.substr(0, 16 + 5 * kTileBytes + 1), labels_), FailsWith("5 of the 30"));
   EXPECT_THAT(Load(images_ + "x", labels_), FailsWith("more data follows"));
-  EXPECT_THAT(Load(with(images_, 2, 0x0d), labels_), FailsWith("only unsigned bytes"));
-  EXPECT_THAT(Load(with(images_, 11, 16), labels_), FailsWith("16x28"));
+  EXPECT_THAT(Load(with(images_, 2, 0x0a), labels_), FailsWith("not an IDX file"));
+  EXPECT_THAT(Load(with(images_, 11, 2), labels_), FailsWith("30 x 2 x 28"));
   EXPECT_THAT(Load(with(images_, 7, 0), labels_), FailsWith("no images"));
   EXPECT_THAT(Load(labels_, labels_), FailsWith("labels, not images"));
-  EXPECT_THAT(Load(images_, with(labels_, 7, 29)), FailsWith("29 labels for the 30 images"));
+  EXPECT_THAT(Load(images_, with(labels_, 7, 29).substr(0, 37)), FailsWith("it has 29 labels"));
+  EXPECT_THAT(Load(images_, with(labels_, 7, 31) + '\1'), FailsWith("more labels than the 30"));
   EXPECT_THAT(Load(images_, with(labels_, 12, 10)), FailsWith("label at index 4 is 10"));
 }
 
@@ -74,8 +77,8 @@ TEST_F(IdxTest, NoticesDamageToAGzippedFile) {
 
 TEST_F(IdxTest, AHugeHeaderTakesNoMemory) {
   images_.replace(4, 4, "\xff\xff\xff\xff");
-  IdxReader reader = Must(IdxReader::Open(folder_.Write("huge", images_), IdxContent::kTiles));
-  EXPECT_THAT(reader.Read(100), FailsWith("30 of the 4294967295"));
+  EXPECT_THAT(Must(OpenEntries(folder_.Write("huge", images_)))->Read(100),
+              FailsWith("30 of the 4294967295"));
 }
 
 TEST_F(IdxTest, AFolderStandsForTheSplitThatIsWanted) {

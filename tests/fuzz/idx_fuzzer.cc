@@ -1,25 +1,35 @@
-// IDX files, plain or gzipped: a reader gives what the header promised, or an error.
+// IDX, .npy and CSV files, plain or gzipped, and labels.csv: a reader gives whole entries or an
+// error.
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "engine/base/tile.h"
-#include "engine/data/idx.h"
+#include <utility>
+
+#include "engine/data/array_reader.h"
+#include "engine/data/picture_set.h"
 #include "tests/fuzz/require.h"
 
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using inkling::IdxContent;
-  using inkling::Require;
-  static const int file = memfd_create("input", 0);
-  Require(ftruncate(file, 0) == 0 && std::cmp_equal(pwrite(file, data, size, 0), size));
+namespace inkling {
+namespace {
 
-  for (const IdxContent content : {IdxContent::kTiles, IdxContent::kLabels}) {
-    auto reader = inkling::IdxReader::Open(fmt::format("/proc/self/fd/{}", file), content);
-    if (!reader.ok()) continue;
-    size_t bytes = 0;
-    auto part = reader->Read(7);
-    for (; part.ok() && !part->empty(); part = reader->Read(7)) bytes += part->size();
-    const size_t entry = content == IdxContent::kTiles ? inkling::kTileBytes : 1;
-    Require(!part.ok() || bytes == reader->count() * entry);
+void ReadAll(const absl::StatusOr<std::unique_ptr<EntryReader>>& reader) {
+  if (!reader.ok()) return;
+  for (auto part = (*reader)->Read(7); part.ok() && part->size() + part->labels.size() > 0;
+       part = (*reader)->Read(7)) {
+    Require(part->tiles.size() % kTileBytes == 0 && part->size() <= 7);
+    Require(part->size() == 0 || part->labels.empty() || part->labels.size() == part->size());
   }
+}
+
+}  // namespace
+}  // namespace inkling
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const int file = memfd_create("input", 0);
+  inkling::Require(ftruncate(file, 0) == 0 && std::cmp_equal(pwrite(file, data, size, 0), size));
+  const std::string path = fmt::format("/proc/self/fd/{}", file);
+  inkling::ReadAll(inkling::OpenEntries(path));
+  inkling::ReadAll(inkling::OpenLabelArray(inkling::ByteStream::Open(path).value()));
+  inkling::OpenListedPictures(path).IgnoreError();
   return 0;
 }

@@ -56,8 +56,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto networks = inkling::DecodeNetworks(text);
   if (!networks.ok()) return 0;
   for (const auto& [name, network] : *networks) {
-    if (inkling::TensorMap tensors; FitTensors(network, tensors))
-      Compare(ModelOf(network, tensors));
+    inkling::TensorMap tensors;
+    if (inkling::FitTensors(network, tensors)) inkling::Compare(ModelOf(network, tensors));
   }
   return 0;
 }

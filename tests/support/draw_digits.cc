@@ -1,6 +1,8 @@
 // Writes a labelled set of drawn digits. It made samples/, with the default flags.
 #include "engine/base/file.h"
 #include "engine/data/drawing.h"
+#include "engine/data/idx.h"
+#include "engine/data/labelled_set.h"
 #include "program/command_line.h"
 
 int main(int argc, char** argv) {

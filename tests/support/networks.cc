@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/base/random.h"
 #include "engine/data/drawing.h"
-#include "engine/train/recipe.h"
+#include "engine/train/networks.h"
 
 namespace inkling {
 
@@ -27,14 +28,6 @@ Model RandomModel(const Network& network, uint64_t seed) {
   }
   for (float& weight : tensors.at(network.layers.back().weight).values) weight *= 3;
   return ModelOf(network, std::move(tensors));
-}
-
-Network PaperNetwork() {
-  Network network = PaperShape(kScaledTanh);
-  network.input.scale = 2.0F / 255;
-  network.input.offset = -1;
-  network.input.activation = kScaledTanh;
-  return network;
 }
 
 Network OddNetwork() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/model/model.h"
+#include "engine/train/networks.h"
 
 namespace inkling {
 
@@ -16,8 +17,6 @@ Layer Dense(const std::string& name, int units, Activation activation);
 // Random weights and biases, with the last layer's large enough to spread the outputs.
 Model RandomModel(const Network& network, uint64_t seed);
 
-// The paper's shape with the paper's input and activation.
-Network PaperNetwork();
 // Padding, strides, margins and sizes that are no multiple of any vector.
 Network OddNetwork();
 // 784-21-784, with tied weights.

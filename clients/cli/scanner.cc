@@ -1,0 +1,196 @@
+#include "clients/cli/scanner.h"
+
+#include <algorithm>
+
+#include "engine/base/file.h"
+#include "engine/base/text.h"
+#include "engine/picture/annotation.h"
+#include "engine/picture/png_writer.h"
+
+namespace inkling {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kEntriesAtATime = 16384;
+constexpr size_t kMaxWaitingPictures = 256;
+constexpr size_t kMaxWaitingBytes = size_t{32} << 20;
+constexpr int kMaxPicturesAtOnce = 16;
+
+Reading ReadingOfTile(TileView tile, const Answers& answers, size_t i) {
+  if (std::ranges::max(tile) == 0) return {};
+  const std::string text(1, static_cast<char>('0' + answers.digits[i]));
+  return {.text = text,
+          .literal = text,
+          .confidence = answers.confidences[i],
+          .verdict = answers.verdicts[i],
+          .digits = {{answers.digits[i],
+                      answers.confidences[i],
+                      {0, 0, kTileSide, kTileSide},
+                      {},
+                      {tile.begin(), tile.end()}}}};
+}
+
+}  // namespace
+
+void ScanFlags::Declare(CommandLine& line) {
+  line.Number("--length", length, 1, kMaxFieldLength,
+              "The digits in each picture or region (default: find out)");
+  line.Repeated("--region", regions, "X,Y,W,H",
+                "Read only this box of each picture; may be repeated")
+      .Check([](const std::string& text) { return ParseBox(text).status(); });
+  line.Real("--min-confidence", min_confidence, 0, 1,
+            "The least that is accepted (default: the model's)");
+  line.Text("--save-tiles", save_tiles, "DIR", "Write what the network saw, a PNG for each digit");
+  line.Text("--annotate", annotate, "DIR", "Write each picture with its boxes and answers");
+  recognizer.Declare(line);
+}
+
+Scanner::Scanner(const ScanFlags& flags, Receiver receiver)
+    : flags_(flags),
+      receiver_(std::move(receiver)),
+      pool_(std::min(flags.recognizer.settings.threads, kMaxPicturesAtOnce)) {}
+
+absl::StatusOr<std::unique_ptr<Scanner>> Scanner::Open(const ScanFlags& flags, Receiver receiver) {
+  auto scanner = std::make_unique<Scanner>(flags, std::move(receiver));
+  for (const std::string& region : flags.regions) {
+    INKLING_ASSIGN_OR_RETURN(const Box box, ParseBox(region));
+    scanner->fields_.push_back({box, flags.length.value_or(0)});
+  }
+  if (flags.regions.empty()) scanner->fields_.push_back({std::nullopt, flags.length.value_or(0)});
+  INKLING_RETURN_IF_ERROR(CheckFields(scanner->fields_));
+  for (const std::string& folder : {flags.save_tiles, flags.annotate}) {
+    if (std::error_code error; !folder.empty() && !fs::create_directories(folder, error) && error) {
+      return SystemError("cannot make " + Printable(folder), error.value());
+    }
+  }
+  const auto least =
+      flags.min_confidence < 0 ? std::nullopt : std::optional<float>(flags.min_confidence);
+  INKLING_ASSIGN_OR_RETURN(scanner->recognizer_, Recognizer::Open(flags.recognizer, least));
+  scanner->bar_.emplace();
+  return scanner;
+}
+
+absl::StatusOr<std::optional<absl::Status>> Scanner::Scan(EntryReader& reader, double from,
+                                                          double to) {
+  while (true) {
+    absl::StatusOr<Entries> entries = reader.Read(kEntriesAtATime);
+    if (!entries.ok()) return std::optional(entries.status());
+    if (entries->size() == 0) return std::nullopt;
+    if (!entries->tiles.empty() && (!flags_.regions.empty() || flags_.length > 1)) {
+      return std::optional(InvalidArgument(
+          "it holds tiles of one digit, which have no --region or longer --length"));
+    }
+    INKLING_RETURN_IF_ERROR(entries->tiles.empty() ? TakePictures(*std::move(entries))
+                                                   : TakeTiles(*entries));
+    if (!bar_->WantsUpdate(false)) continue;
+    const double share = reader.Progress();
+    bar_->Update(share < 0 ? share : from + share * (to - from), done_,
+                 fmt::format("{} read", done_));
+  }
+}
+
+absl::Status Scanner::Fail(const std::string& source, const absl::Status& status) {
+  INKLING_RETURN_IF_ERROR(Flush());
+  return Deliver({source, std::nullopt, "", {.status = status}, {}});
+}
+
+absl::Status Scanner::Finish() {
+  absl::Status status = Flush();
+  bar_->Clear();
+  return status;
+}
+
+absl::Status Scanner::TakeTiles(const Entries& entries) {
+  INKLING_RETURN_IF_ERROR(Flush());
+  INKLING_ASSIGN_OR_RETURN(const Recognition recognition, recognizer_->Recognize(entries.tiles));
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const std::string_view label = entries.labels.empty() ? std::string_view() : entries.labels[i];
+    INKLING_RETURN_IF_ERROR(Deliver(
+        {entries.source, entries.first + i, label,
+         ReadingOfTile(TileAt(entries.tiles, i), recognition.answers, i), recognition.model}));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Scanner::TakePictures(Entries entries) {
+  for (size_t i = 0; i < entries.pictures.size(); ++i) {
+    waiting_bytes_ += entries.pictures[i].size();
+    waiting_.push_back({entries.source,
+                        entries.one_digit ? std::optional(entries.first + i) : std::nullopt,
+                        entries.labels.empty() ? "" : entries.labels[i],
+                        std::move(entries.pictures[i]), entries.unreadable});
+    if (waiting_.size() >= kMaxWaitingPictures || waiting_bytes_ >= kMaxWaitingBytes)
+      INKLING_RETURN_IF_ERROR(Flush());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Scanner::Flush() {
+  const std::vector<Job> jobs = std::exchange(waiting_, {});
+  waiting_bytes_ = 0;
+  std::vector<absl::StatusOr<PictureAnswer>> answers(jobs.size());
+  std::atomic<bool> failed =
+      false;  // Or each picture would wait in vain for a server that is gone.
+  pool_.ParallelFor(jobs.size(), [&](size_t i) {
+    if (failed) return;
+    std::vector<Field> fields = fields_;
+    for (Field& field : fields)
+      field.length = jobs[i].row ? flags_.length.value_or(1) : field.length;
+    answers[i] = jobs[i].fault.ok() ? recognizer_->Read(jobs[i].bytes, fields)
+                                    : PictureAnswer{{}, jobs[i].fault};
+    if (!answers[i].ok()) failed = true;
+  });
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    if (absl::IsUnknown(answers[i].status())) continue;  // Left out after a later one's failure.
+    INKLING_RETURN_IF_ERROR(answers[i].status());
+    INKLING_RETURN_IF_ERROR(Deliver(jobs[i], *answers[i]));
+  }
+  return failed ? Internal("a picture could not be read") : absl::OkStatus();
+}
+
+absl::Status Scanner::Deliver(const Job& job, const PictureAnswer& answer) {
+  if (!answer.result.ok())
+    return Deliver(
+        {job.source, job.row, job.label, {.status = answer.result.status()}, answer.model});
+  for (const Reading& reading : *answer.result) {
+    INKLING_RETURN_IF_ERROR(
+        Deliver({job.source, job.row.value_or(reading.page), job.label, reading, answer.model}));
+  }
+  if (flags_.annotate.empty()) return absl::OkStatus();
+  INKLING_ASSIGN_OR_RETURN(const std::vector<std::string> pages,
+                           Annotate(job.bytes, *answer.result));
+  for (size_t page = 0; page < pages.size(); ++page) {
+    const std::string number =
+        job.row || pages.size() > 1 ? fmt::format("-{}", job.row.value_or(page)) : "";
+    INKLING_RETURN_IF_ERROR(Save(flags_.annotate, job.source, number + "-read", pages[page]));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Scanner::Deliver(const Finding& finding) {
+  ++done_;
+  bar_->ClearBeforeOutput();
+  for (size_t i = 0; !flags_.save_tiles.empty() && i < finding.reading.digits.size(); ++i) {
+    Plane tile(kTileSide, kTileSide);
+    std::ranges::copy(finding.reading.digits[i].tile, tile.values.begin());
+    const std::string suffix =
+        fmt::format("-{}-{}-{}", finding.index.value_or(0), finding.reading.field, i);
+    INKLING_RETURN_IF_ERROR(Save(flags_.save_tiles, finding.source, suffix, EncodePng(tile)));
+  }
+  return receiver_(finding);
+}
+
+// Sources with one name in different folders get different files.
+absl::Status Scanner::Save(const std::string& folder, std::string_view source,
+                           const std::string& suffix, const std::string& png) {
+  const std::string name =
+      source == "-" ? "input" : fs::path(source).stem().native().substr(0, 200);
+  std::string stem = name;
+  for (int n = 2; stems_.try_emplace(stem, source).first->second != source; ++n)
+    stem = fmt::format("{}~{}", name, n);
+  const fs::path path = fs::path(folder) / (stem + suffix + ".png");
+  return WithContext(Printable(path.native()), WriteFileAtomically(path, png));
+}
+
+}  // namespace inkling

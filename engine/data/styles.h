@@ -1,0 +1,21 @@
+// Ways of writing that MNIST's Americans of the 1990s lack, such as the European 1 and the crossed
+// 7, drawn by code so that models can learn them.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/base/random.h"
+#include "engine/data/labelled_tiles.h"
+#include "engine/data/pen.h"
+
+namespace inkling {
+
+// Both are straight lines, in a box that is 1 high and has its top left corner at 0.
+Glyph StyledDigit(size_t digit, Random& random);
+// A sign that people put around an amount, such as $, = or #.
+Glyph StyledSign(Random& random);
+
+// Tiles framed as in MNIST, with more of the digits that have more forms.
+LabelledTiles DrawStyledDigits(size_t count, uint64_t seed);
+
+}  // namespace inkling

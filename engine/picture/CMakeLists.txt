@@ -1,0 +1,15 @@
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
+pkg_check_modules(exif REQUIRED IMPORTED_TARGET GLOBAL libexif)
+pkg_check_modules(webp REQUIRED IMPORTED_TARGET GLOBAL libwebp libwebpdemux)
+find_path(INKLING_STB stb/stb_image.h REQUIRED)
+
+inkling_library(picture
+  SOURCES annotation.cc blobs.cc cuts.cc filters.cc framing.cc grey.cc ink.cc lattice.cc lines.cc
+          number_reader.cc png_writer.cc reader.cc rules.cc straights.cc
+          decoding/bmp.cc decoding/decoders.cc decoding/jpeg.cc decoding/pages.cc decoding/png.cc
+          decoding/pnm.cc decoding/tiff.cc decoding/webp.cc
+  PUBLIC inkling::model
+  PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::exif PkgConfig::webp)
+target_include_directories(inkling_picture SYSTEM PRIVATE ${INKLING_STB})

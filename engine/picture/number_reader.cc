@@ -1,0 +1,265 @@
+// The scorer judges all the candidates of a field in one batch, and the best path picks the
+// symbols. The model's classifier then reads the digits among them, in one more.
+#include "engine/picture/number_reader.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engine/core/answers.h"
+#include "engine/model/model.h"
+#include "engine/picture/cuts.h"
+#include "engine/picture/framing.h"
+#include "engine/picture/lattice.h"
+
+namespace inkling {
+namespace {
+
+constexpr float kSurelyWhole = 0.995F;
+constexpr float kLeastProbability = 1e-7F;  // So that some path always leads through.
+constexpr float kSlantLeftAlone = 0.3F;
+constexpr float kScorerWeight =
+    0.35F;  // In a digit of a number, where it also sees the neighbours.
+constexpr size_t kMaxCandidates = 32768;
+
+using Scores = std::array<float, kScorerClasses>;
+
+struct Scored {
+  size_t line;
+  Candidate candidate;
+  Scores scores;
+};
+
+// A digit or a mark on the best path.
+struct Symbol {
+  size_t line = 0;
+  Blob ink;
+  Box box;
+  float slant = 0;
+  char mark = 0;  // None for a digit.
+  float probability = 1;
+  const Scores* scores = nullptr;
+};
+
+float DigitShare(const Scores& scores) {
+  return std::accumulate(scores.begin(), scores.begin() + kDigitCount, 0.0F);
+}
+
+// A model without a scorer has only shapes, and its classifier's confidence, to go by.
+Scores GuessScores(const CutLine& cut, Candidate candidate, std::span<const float> judged) {
+  const Box box = cut.InkOf(candidate).box;
+  const float tall = static_cast<float>(box.height) / cut.line().height;
+  const float wide = static_cast<float>(box.width) / cut.line().height;
+  const float whole = cut.BlobOf(candidate) >= 0 ? 1 : 0.1F;
+  Scores scores{};
+  if (tall < 0.45F) {
+    scores[wide > 2 * tall ? kDash : kDot] = 0.05F * whole * whole;
+    return scores;
+  }
+  for (size_t d = 0; d < kDigitCount; ++d)
+    scores[d] = whole * (wide > 1.2F ? 0.002F : 1) * std::pow(judged[d], 4.0F);
+  return scores;
+}
+
+class NumberReader {
+ public:
+  NumberReader(const ReadingModel& model, int length) : model_(model), length_(length) {}
+
+  absl::StatusOr<Reading> ReadOneDigit(const Plane& ink) {
+    absl::StatusOr<Blob> digit = SoleDigitOf(ink);
+    if (!digit.ok() || digit->pixels.empty()) return Reading{.status = digit.status()};
+    const Box box = digit->box;
+    return Finish({{.ink = *std::move(digit), .box = box}}, 1);
+  }
+
+  absl::StatusOr<Reading> ReadLines(const Plane& ink) {
+    const absl::StatusOr<std::vector<TextLine>> lines = LinesOf(ink);
+    if (!lines.ok() || lines->empty()) return Reading{.status = lines.status()};
+    INKLING_RETURN_IF_ERROR(Cut(*lines));
+    std::vector<Scored> all;
+    for (size_t line = 0; line < cuts_.size(); ++line) {
+      for (const Candidate candidate : cuts_[line].Candidates())
+        all.push_back({line, candidate, {}});
+    }
+    if (all.size() > kMaxCandidates) {
+      return Reading{.status = InvalidArgument(
+                         "its ink can be cut in {} ways, over the limit of {}: is it a page, "
+                         "and not a field? Name a region",
+                         all.size(), kMaxCandidates)};
+    }
+    if (all.size() == 1 && blobs_.size() == 1) {
+      all = blobs_;
+    } else {
+      INKLING_RETURN_IF_ERROR(Score(all));
+    }
+
+    const Path path = PathThrough(all);
+    std::vector<Symbol> symbols;
+    for (const Arc& arc : path.arcs) {
+      const size_t kind = arc.tag % kScorerClasses;
+      if (kind == kStray) continue;
+      const Scored& scored = all[arc.tag / kScorerClasses];
+      const TextLine& line = cuts_[scored.line].line();
+      Blob own = cuts_[scored.line].InkOf(scored.candidate);
+      const Box box = line.Outer(own.box);
+      symbols.push_back(
+          {scored.line, std::move(own), box, std::max(0.0F, line.slant - kSlantLeftAlone),
+           kind < kDigitCount ? '\0' : ".,-#"[kind - kDot], arc.probability, &scored.scores});
+    }
+    if (std::ranges::count(symbols, '\0', &Symbol::mark) == 1) ReadAsASoleDigit(ink, symbols);
+    return Finish(symbols, path.share);
+  }
+
+ private:
+  // Most blobs are plainly one digit. Scoring them first spares cutting them.
+  absl::Status Cut(const std::vector<TextLine>& lines) {
+    std::vector<std::vector<bool>> whole;
+    for (const TextLine& line : lines) whole.emplace_back(line.blobs.size());
+    if (length_ == 0 && model_.scorer) {
+      for (size_t i = 0; i < lines.size(); ++i) {
+        cuts_.emplace_back(lines[i], std::vector<bool>(lines[i].blobs.size(), true));
+        for (size_t piece = 0; piece < cuts_[i].pieces(); ++piece)
+          blobs_.push_back({i, {piece, piece + 1}, {}});
+      }
+      INKLING_RETURN_IF_ERROR(Score(blobs_));
+      for (const auto& [line, candidate, scores] : blobs_) {
+        whole[line][cuts_[line].BlobOf(candidate)] = DigitShare(scores) >= kSurelyWhole;
+      }
+      cuts_.clear();
+    }
+    for (size_t i = 0; i < lines.size(); ++i) cuts_.emplace_back(lines[i], whole[i]);
+    return absl::OkStatus();
+  }
+
+  absl::Status Score(std::vector<Scored>& all) const {
+    std::vector<uint8_t> tiles(all.size() * kTileBytes);
+    for (size_t i = 0; i < all.size(); ++i) {
+      const CutLine& cut = cuts_[all[i].line];
+      model_.scorer ? cut.Show(all[i].candidate, TileAt(tiles, i))
+                    : Frame(cut.InkOf(all[i].candidate), 0, TileAt(tiles, i));
+    }
+    INKLING_ASSIGN_OR_RETURN(const std::vector<float> rows,
+                             (model_.scorer ? model_.scorer : model_.judged)(tiles));
+    if (!std::isfinite(std::reduce(rows.begin(), rows.end())))
+      return Internal("the model's output is not a number");
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (model_.scorer) {
+        std::copy_n(&rows[i * kScorerClasses], kScorerClasses, all[i].scores.begin());
+      } else {
+        all[i].scores = GuessScores(cuts_[all[i].line], all[i].candidate,
+                                    std::span(rows).subspan(i * kJudgedWidth));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // The lines lie one after another in one lattice. An arc's tag is its candidate and its class.
+  Path PathThrough(const std::vector<Scored>& all) const {
+    std::vector<size_t> starts = {0};
+    for (const CutLine& cut : cuts_) starts.push_back(starts.back() + cut.pieces());
+    std::vector<Arc> arcs;
+    for (size_t i = 0; i < all.size(); ++i) {
+      const auto& [line, candidate, scores] = all[i];
+      const auto add = [&, start = starts[line], span = candidate](size_t kind, float probability) {
+        arcs.push_back({start + span.first, start + span.end,
+                        kind < kDigitCount ? static_cast<int>(kind) : -1,
+                        std::max(probability, kLeastProbability), i * kScorerClasses + kind});
+      };
+      const auto likeliest = [&](size_t first, size_t end) {
+        return std::max_element(all[i].scores.begin() + first, all[i].scores.begin() + end) -
+               all[i].scores.begin();
+      };
+      add(likeliest(0, kDigitCount), DigitShare(scores));
+      const float other = std::accumulate(scores.begin() + kDot, scores.end(), 0.0F);
+      if (other > kLeastProbability || candidate.end == candidate.first + 1) {
+        add(other > kLeastProbability ? likeliest(kDot, kScorerClasses) : int{kStray}, other);
+      }
+    }
+    return BestPath(arcs, starts.back(), length_);
+  }
+
+  // So that one digit gets the same answer whether or not its length was given.
+  static void ReadAsASoleDigit(const Plane& ink, std::vector<Symbol>& symbols) {
+    Symbol& digit = *std::ranges::find(symbols, '\0', &Symbol::mark);
+    digit.slant = 0;
+    digit.scores = nullptr;
+    absl::StatusOr<Blob> sole = SoleDigitOf(ink);
+    if (symbols.size() > 1 || !sole.ok() || Union(sole->box, digit.box) != sole->box) return;
+    if (LongerSide(sole->box) * 4 > LongerSide(digit.box) * 5) return;
+    digit.box = sole->box;
+    digit.ink = *std::move(sole);
+  }
+
+  void Weigh(const Scores& scores, DigitReading& digit) const {
+    if (!model_.scorer) return;
+    float sum = 0;
+    for (size_t d = 0; d < kDigitCount; ++d) {
+      sum += digit.probabilities[d] =
+          std::pow(digit.probabilities[d] + kLeastProbability, 1 - kScorerWeight) *
+          std::pow(scores[d] + kLeastProbability * kLeastProbability, kScorerWeight);
+    }
+    for (float& probability : digit.probabilities) probability /= sum;
+  }
+
+  absl::StatusOr<Reading> Finish(const std::vector<Symbol>& symbols, float share) const {
+    std::vector<uint8_t> tiles;
+    for (const Symbol& symbol : symbols) {
+      if (symbol.mark != 0) continue;
+      tiles.resize(tiles.size() + kTileBytes);
+      Frame(symbol.ink, symbol.slant, TileAt(tiles, tiles.size() / kTileBytes - 1));
+    }
+    INKLING_ASSIGN_OR_RETURN(const std::vector<float> rows, model_.judged(tiles));
+    INKLING_ASSIGN_OR_RETURN(const Answers answers, AnswersFrom(rows, model_.thresholds));
+
+    Reading reading{.confidence = share};
+    std::vector<float> oddness;
+    for (const Symbol& symbol : symbols) {
+      if (&symbol != symbols.data() && symbol.line != (&symbol - 1)->line) {
+        for (std::string* text : {&reading.text, &reading.literal}) {
+          if (!text->empty() && !text->ends_with('\n')) *text += '\n';
+        }
+      }
+      if (symbol.mark != 0) {
+        reading.marks.push_back({symbol.mark, std::min(1.0F, symbol.probability), symbol.box});
+        if (symbol.mark != '#') reading.literal += symbol.mark;
+        continue;
+      }
+      const size_t i = reading.digits.size();
+      const TileView tile = TileAt(tiles, i);
+      DigitReading& digit = reading.digits.emplace_back(
+          DigitReading{.box = symbol.box, .tile = {tile.begin(), tile.end()}});
+      std::copy_n(&answers.probabilities[i * kDigitCount], kDigitCount,
+                  digit.probabilities.begin());
+      if (symbol.scores != nullptr) Weigh(*symbol.scores, digit);
+      digit.digit = std::ranges::max_element(digit.probabilities) - digit.probabilities.begin();
+      digit.confidence = digit.probabilities[digit.digit];
+      reading.confidence *= digit.confidence;
+      reading.text += static_cast<char>('0' + digit.digit);
+      reading.literal += reading.text.back();
+      oddness.push_back(rows[i * kJudgedWidth + kDigitCount]);
+    }
+    for (std::string* text : {&reading.text, &reading.literal}) {
+      if (text->ends_with('\n')) text->pop_back();
+    }
+    // One odd digit makes a number unsure. It is no number at all only if every digit is odd.
+    const auto [least, most] = std::ranges::minmax(oddness);
+    reading.verdict = std::max(
+        VerdictOf(model_.thresholds, 1, least),
+        std::min(Verdict::kUnsure, VerdictOf(model_.thresholds, reading.confidence, most)));
+    return reading;
+  }
+
+  const ReadingModel& model_;
+  int length_;
+  std::vector<CutLine> cuts_;
+  std::vector<Scored> blobs_;
+};
+
+}  // namespace
+
+absl::StatusOr<Reading> ReadNumber(const Plane& ink, int length, const ReadingModel& model) {
+  NumberReader reader(model, length);
+  return length == 1 ? reader.ReadOneDigit(ink) : reader.ReadLines(ink);
+}
+
+}  // namespace inkling

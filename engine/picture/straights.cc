@@ -1,0 +1,144 @@
+#include "engine/picture/straights.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "engine/picture/filters.h"
+
+namespace inkling {
+namespace {
+
+constexpr float kMaxSlope = 0.1F;
+constexpr int kMaxSlopeSteps = 30;  // Each way.
+constexpr int kLeastLength = 20;
+constexpr int kLeastSlenderness = 12;
+constexpr size_t kMaxStraights = 128;
+constexpr size_t kMaxTraces = 512;
+constexpr int kMaxRun = 64;
+
+struct Run {
+  int top;
+  int end;
+};
+
+// The ink in one column that lies on a row, or next to it.
+std::optional<Run> RunAt(const Plane& plane, int least, int x, float row, int reach) {
+  const auto inked = [&](int y) { return plane.Has(x, y) && plane[y][x] >= least; };
+  const auto middle = static_cast<int>(row + 16.5F) - 16;
+  for (int i = 0; i <= 2 * reach; ++i) {
+    const int y = middle + (i % 2 == 0 ? i / 2 : -(i + 1) / 2);
+    if (!inked(y)) continue;
+    Run run{y, y + 1};
+    while (y - run.top < kMaxRun && inked(run.top - 1)) --run.top;
+    while (run.end - y < kMaxRun && inked(run.end)) ++run.end;
+    return run;
+  }
+  return std::nullopt;
+}
+
+int ReachFor(const Plane& plane) { return 1 + plane.width / 400; }
+
+// Finds the longest stretch of ink along a line, and measures it.
+Straight Trace(const Plane& plane, int least, float start, float slope) {
+  Straight line{start, slope, 0, 0, 0, 0};
+  const int max_gap = 2 + plane.width / 40;
+  Histogram thicknesses;
+  Histogram levels;
+  float offsets = 0;
+  for (int x = 0, first = 0, last = -plane.width; x < plane.width; ++x) {
+    const std::optional<Run> run = RunAt(plane, least, x, line.Middle(x), ReachFor(plane));
+    if (!run) continue;
+    if (x - std::exchange(last, x) > max_gap) first = x;
+    if (x + 1 - first > line.length()) std::tie(line.first, line.end) = std::pair(first, x + 1);
+    const float middle = static_cast<float>(run->top + run->end - 1) / 2;
+    thicknesses.Add(run->end - run->top);
+    levels.Add(plane[static_cast<int>(middle)][x]);
+    offsets += std::clamp(middle - line.Middle(x), -2.0F, 2.0F);
+  }
+  line.thickness = thicknesses.Quantile(0.4);
+  line.level = levels.Quantile(0.5);
+  line.start += offsets / static_cast<float>(std::max<size_t>(1, levels.total()));
+  return line;
+}
+
+struct Vote {
+  int count = 0;
+  float slope = 0;
+};
+
+}  // namespace
+
+// Each short run down a column votes for the lines through its middle.
+std::vector<Straight> StraightsOf(const Plane& plane, int least) {
+  std::vector<std::pair<float, float>> middles;
+  std::vector<int> tops(plane.width, -1);
+  int left = plane.width;
+  int right = 0;
+  for (int y = 0; y <= plane.height; ++y) {
+    for (int x = 0; x < plane.width; ++x) {
+      const bool inked = y < plane.height && plane[y][x] >= least;
+      if (inked == (tops[x] >= 0)) continue;
+      const int top = std::exchange(tops[x], inked ? y : -1);
+      left = std::min(left, x);
+      right = std::max(right, x + 1);
+      if (!inked && (y - top) * kLeastSlenderness <= plane.width)
+        middles.emplace_back(x, static_cast<float>(top + y - 1) / 2);
+    }
+  }
+  const int needed = std::max(kLeastLength, (right - left) / 2);
+  if (right - left < needed) return {};
+
+  const int reach = ReachFor(plane);
+  const float centre = static_cast<float>(plane.width) / 2;
+  const int margin = static_cast<int>(kMaxSlope * centre) + reach + 2;
+  const int steps = std::clamp(static_cast<int>(kMaxSlope * centre), 1, kMaxSlopeSteps);
+  std::vector<Vote> best(plane.height + 2 * margin);
+  std::vector<int> counts(best.size());
+  for (int step = -steps; step <= steps; ++step) {
+    const float slope = kMaxSlope * static_cast<float>(step) / static_cast<float>(steps);
+    std::ranges::fill(counts, 0);
+    for (const auto& [x, y] : middles)
+      ++counts[static_cast<int>(y - slope * (x - centre) + static_cast<float>(margin))];
+    for (int row = reach; row + reach < std::ssize(counts); ++row) {
+      int count = counts[row] / 8;  // Of equal bands, the one with the votes in its middle wins.
+      for (int i = -reach; i <= reach; ++i) count += counts[row + i];
+      if (count > best[row].count) best[row] = {count, slope};
+    }
+  }
+
+  std::vector<Straight> lines;
+  for (size_t traces = 0; traces < kMaxTraces && lines.size() < kMaxStraights; ++traces) {
+    const auto peak = std::ranges::max_element(best, {}, &Vote::count);
+    if (peak->count * 10 < needed * 7) break;
+    const auto row = static_cast<int>(peak - best.begin());
+    const Vote vote = *peak;
+    const Straight line = Trace(
+        plane, least, static_cast<float>(row - margin) + 0.25F - vote.slope * centre, vote.slope);
+    const int clear = 2 * reach + line.thickness / 2;
+    std::fill(best.begin() + std::max(0, row - clear),
+              best.begin() + std::min<int>(static_cast<int>(best.size()), row + clear + 1), Vote{});
+    if (line.length() >= std::max(needed, kLeastSlenderness * line.thickness) &&
+        vote.count * 10 >= line.length() * 6) {
+      lines.push_back(line);
+    }
+  }
+  return lines;
+}
+
+void Erase(const Straight& line, int least, int paper, Plane& plane) {
+  for (int x = std::max(0, line.first - 2); x < std::min(plane.width, line.end + 2); ++x) {
+    const std::optional<Run> run = RunAt(plane, least, x, line.Middle(x), ReachFor(plane));
+    if (!run) continue;
+    const bool alone = run->end - run->top <= line.thickness + 1 + line.thickness / 3;
+    if (!alone) continue;
+    for (int y = std::max(0, run->top - 1); y < std::min(plane.height, run->end + 1); ++y) {
+      if (2 * (plane[y][x] - paper) < 3 * (line.level - paper) + 40)
+        plane[y][x] = paper;  // Else darker ink.
+    }
+  }
+}
+
+}  // namespace inkling

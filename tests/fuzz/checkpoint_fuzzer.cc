@@ -1,0 +1,17 @@
+// A checkpoint's position and names, with the checksum made to fit: whatever decodes is written and
+// read again as the same.
+#include "engine/model/model_file.h"
+#include "engine/train/checkpoint.h"
+#include "tests/fuzz/require.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  auto contents = inkling::DecodeSafetensors({reinterpret_cast<const char*>(data), size});
+  if (!contents.ok()) return 0;
+  contents->metadata["inkling.checksum"] = ChecksumOf(*contents);
+  const auto checkpoint = inkling::DecodeCheckpoint(EncodeSafetensors(*contents));
+  if (!checkpoint.ok()) return 0;
+  const std::string bytes = EncodeCheckpoint(*checkpoint);
+  const auto again = inkling::DecodeCheckpoint(bytes);
+  inkling::Require(again.ok() && EncodeCheckpoint(*again) == bytes);
+  return 0;
+}

@@ -1,0 +1,150 @@
+#include <numeric>
+
+#include "engine/base/file.h"
+#include "engine/data/drawing.h"
+#include "engine/train/scorer_examples.h"
+#include "engine/train/trainer.h"
+#include "tests/support/files.h"
+#include "tests/support/matchers.h"
+#include "tests/support/networks.h"
+
+namespace inkling {
+namespace {
+
+const Recipe& Named(const std::string& name) {
+  return *std::ranges::find(Recipes(), name, &Recipe::name);
+}
+
+absl::StatusOr<TrainingResult> TrainOnCpu(const std::string& recipe, const Wishes& wishes,
+                                          const LabelledTiles& data, int threads = 2,
+                                          const TrainingHooks& hooks = {},
+                                          std::optional<Checkpoint> resume = {}) {
+  return Train(Named(recipe), wishes, data, *Must(TrainingDevice::Open("cpu", threads)), hooks,
+               std::move(resume));
+}
+
+TEST(TrainingTest, EachClassifierLearnsDrawnDigits) {
+  for (const char* recipe : {"fast", "paper", "mlp"}) {
+    const TrainingResult result = Must(TrainOnCpu(recipe, {.epochs = 3}, DrawDigits(1200, 1)));
+    EXPECT_LT(result.courses.front().history.back().validation, 0.1) << recipe;
+    EXPECT_EQ(result.model.training.at("validation_images"), "100");
+    EXPECT_EQ(result.model.training.at("training_images"), "1100");
+    EXPECT_LT(result.model.thresholds().unsure_oddness, 1);
+  }
+}
+
+TEST(TrainingTest, TheAccurateRecipeMakesACascade) {
+  const Model model =
+      Must(TrainOnCpu("accurate", {.epochs = 1, .nets = 2}, DrawDigits(48, 1))).model;
+  EXPECT_THAT(model.rule.networks, testing::ElementsAre("net01", "net02"));
+  EXPECT_EQ(model.rule.scout, "scout");
+  EXPECT_NE(model.tensors.at("net01.conv1.weight"), model.tensors.at("net02.conv1.weight"));
+}
+
+TEST(TrainingTest, AnAutoencoderLearnsAndStartsTheFirstLayerOfMlp) {
+  const LabelledTiles data = DrawDigits(600, 1);
+  const TrainingResult coder = Must(TrainOnCpu("autoencoder", {.epochs = 4}, data));
+  EXPECT_LT(coder.courses[0].history.back().validation,
+            0.7 * coder.courses[0].history.front().validation);
+  const Model mlp =
+      Must(TrainOnCpu("mlp", {.epochs = 1, .rate = 1e-9F, .from = coder.model}, DrawDigits(48, 1)))
+          .model;
+  EXPECT_THAT(mlp.tensors.at("dense1.weight").values,
+              testing::Pointwise(testing::FloatNear(1e-6F),
+                                 coder.model.tensors.at("dense1.weight").values));
+  EXPECT_THAT(TrainOnCpu("fast", {.from = coder.model}, data), FailsWith("cannot start --from"));
+}
+
+TEST(TrainingTest, TheSeedDecidesTheWeightsAndTheThreadsDoNot) {
+  const auto weights = [](uint64_t seed, int threads) {
+    return Must(TrainOnCpu("fast", {.seed = seed, .epochs = 1}, DrawDigits(100, 1), threads))
+        .model.tensors;
+  };
+  EXPECT_TRUE(weights(1, 1) == weights(1, 3));
+  EXPECT_FALSE(weights(1, 1) == weights(2, 1));
+}
+
+TEST(TrainingTest, EveryCheckpointLeadsToTheSameModel) {
+  const LabelledTiles data = DrawDigits(60, 1);
+  std::vector<std::string> files;
+  const TrainingHooks keep{.wants_checkpoint = [] { return true; },
+                           .on_checkpoint =
+                               [&](const Checkpoint& checkpoint) {
+                                 files.push_back(EncodeCheckpoint(checkpoint));
+                                 return absl::OkStatus();
+                               }};
+  const Model unbroken = Must(TrainOnCpu("fast", {.epochs = 2}, data, 2, keep)).model;
+  ASSERT_EQ(files.size(), 4);
+  for (const std::string& file : files) {
+    EXPECT_TRUE(
+        Must(TrainOnCpu("fast", {.epochs = 2}, data, 2, {}, Must(DecodeCheckpoint(file)))).model ==
+        unbroken);
+  }
+  EXPECT_THAT(TrainOnCpu("fast", {.epochs = 3}, data, 2, {}, Must(DecodeCheckpoint(files[0]))),
+              FailsWith("its --epochs was 2"));
+  EXPECT_THAT(
+      TrainOnCpu("fast", {.epochs = 2}, DrawDigits(60, 2), 2, {}, Must(DecodeCheckpoint(files[0]))),
+      FailsWith("its --data was"));
+  files[0].back() ^= 1;
+  EXPECT_THAT(DecodeCheckpoint(files[0]), FailsWith("corrupt"));
+}
+
+TEST(TrainingTest, OpensACheckpointOfFormat1) {
+  const auto one = [](float value) { return TensorMap{{"w", {{1, 2}, {value, -value}}}}; };
+  const Checkpoint expected{.settings = {{"recipe", "fast"}, {"seed", "7"}},
+                            .history = {{{2, 0.5}, {1, 0.25}}, {}},
+                            .finished = one(1),
+                            .members = {{one(2), one(3), one(4)}, {one(5), one(6), one(7)}},
+                            .step = 12,
+                            .loss = 3.5};
+  EXPECT_TRUE(Must(LoadCheckpoint(SourceFile("tests/fixtures/format-1.checkpoint"))) == expected);
+}
+
+TEST(TrainingTest, RefusesSetsThatTeachNothing) {
+  EXPECT_THAT(TrainOnCpu("fast", {}, DrawDigits(5, 1)), FailsWith("at least 24 images"));
+  LabelledTiles set = DrawDigits(1500, 1);
+  Random{1}.Shuffle(std::span(set.labels));
+  EXPECT_THAT(TrainOnCpu("fast", {.epochs = 4}, set),
+              FailsWith("labels do not belong to the images"));
+  std::ranges::fill(set.labels, 7);
+  EXPECT_THAT(TrainOnCpu("fast", {}, set), FailsWith("every image is labelled 7"));
+}
+
+TEST(TrainingTest, ADivergedRunGivesNoModel) {
+  EXPECT_THAT(TrainOnCpu("fast", {.epochs = 2, .rate = 1e9F}, DrawDigits(100, 1)),
+              FailsWith("diverged"));
+}
+
+TEST(ScorerExamplesTest, HoldEveryClassAndDependOnlyOnTheSeed) {
+  ThreadPool one(1);
+  ThreadPool three(3);
+  const LabelledTiles digits = DrawDigits(100, 1);
+  const LabelledTiles examples = ScorerExamples(digits, 4096, 1, three);
+  for (int kind = 0; kind < kScorerClasses; ++kind)
+    EXPECT_GT(std::ranges::count(examples.labels, kind), 0) << kind;
+  const LabelledTiles fewer = ScorerExamples(digits, 512, 1, one);
+  EXPECT_TRUE(std::equal(fewer.tiles.begin(), fewer.tiles.end(), examples.tiles.begin()));
+}
+
+TEST(DistortionTest, AlmostNoneLeavesTheTileAsItIs) {
+  const std::vector<uint8_t> tile = DrawDigits(1, 1).tiles;
+  std::vector<uint8_t> out(kTileBytes);
+  Distort(TileAt(tile, 0), {.shift = 1e-6F}, {1}, TileAt(out, 0));
+  EXPECT_EQ(out, tile);
+}
+
+TEST(DistortionTest, TheRecipesChangesTheTileAndKeepsItsInk) {
+  const std::vector<uint8_t> tile = DrawDigits(1, 1).tiles;
+  const auto ink = [](const auto& pixels) {
+    return std::reduce(pixels.begin(), pixels.end(), 0.0);
+  };
+  std::vector<uint8_t> out(kTileBytes);
+  for (uint64_t i = 0; i < 200; ++i) {
+    Distort(TileAt(tile, 0), Recipes().front().main.method.distortion, {i}, TileAt(out, 0));
+    ASSERT_NE(out, tile);
+    ASSERT_THAT(ink(out) / ink(tile), testing::AllOf(testing::Gt(0.35), testing::Lt(2.5)));
+  }
+}
+
+}  // namespace
+}  // namespace inkling
