@@ -5,6 +5,12 @@
 
 #include "engine/base/clock.h"
 
+// Read by LeakSanitizer, in builds that have it: PoCL and its compiler never free some memory.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:libpocl\nleak:libLLVM-\nleak:libclang-cpp\n";
+}
+
 namespace inkling::opencl {
 namespace {
 

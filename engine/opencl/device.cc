@@ -22,11 +22,10 @@ absl::StatusOr<std::shared_ptr<Device>> Device::Open(Options options) {
 }
 
 Device::~Device() {
-  if (!fault_.ok()) return;
   for (const Lane& lane : lanes_) {
     if (lane.staging == nullptr) continue;
     lane.queue.enqueueUnmapMemObject(lane.pinned, lane.staging);
-    Drain(lane.queue, "to close").IgnoreError();
+    if (fault_.ok()) Drain(lane.queue, "to close").IgnoreError();  // Else it may hang.
   }
 }
 
