@@ -1,5 +1,21 @@
 # Every folder is one target, and includes are spelled from the repository's root.
 
+# Notes a target for Install.cmake. A project that embeds Inkling builds only what it links.
+function(inkling_register kind target)
+  set_property(GLOBAL APPEND PROPERTY INKLING_${kind} ${target})
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT INKLING_INSTALL AND NOT INKLING_TESTS)
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endfunction()
+
+# The static library inkling_NAME, known as inkling::NAME here and once installed.
+function(inkling_add_library name)
+  add_library(inkling_${name} STATIC ${ARGN})
+  add_library(inkling::${name} ALIAS inkling_${name})
+  set_target_properties(inkling_${name} PROPERTIES EXPORT_NAME ${name})
+  inkling_register(LIBRARIES inkling_${name})
+endfunction()
+
 function(inkling_configure target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -9,8 +25,7 @@ endfunction()
 # inkling_library(NAME SOURCES ... PUBLIC ... PRIVATE ...) makes the static library inkling::NAME.
 function(inkling_library name)
   cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
-  add_library(inkling_${name} STATIC ${arg_SOURCES})
-  add_library(inkling::${name} ALIAS inkling_${name})
+  inkling_add_library(${name} ${arg_SOURCES})
   target_link_libraries(inkling_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   inkling_configure(inkling_${name})
 endfunction()
@@ -23,6 +38,7 @@ function(inkling_program name)
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${arg_FOLDER})
   inkling_configure(${name})
+  inkling_register(PROGRAMS_IN_${arg_FOLDER} ${name})
 endfunction()
 
 # inkling_messages(NAME ROOT FILE) makes the static library inkling::NAME from ROOT/FILE.proto.
@@ -35,8 +51,8 @@ function(inkling_messages name root file)
     COMMAND protobuf::protoc --cpp_out=${out} -I${root} ${file}.proto
     DEPENDS ${root}/${file}.proto
     VERBATIM)
-  add_library(inkling_${name} STATIC ${out}/${file}.pb.cc)
-  add_library(inkling::${name} ALIAS inkling_${name})
+  inkling_add_library(${name} ${out}/${file}.pb.cc)
+  set_property(GLOBAL APPEND PROPERTY INKLING_MESSAGES ${file})
   target_include_directories(inkling_${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${out}>)
   target_link_libraries(inkling_${name} PUBLIC protobuf::libprotobuf)
 endfunction()
