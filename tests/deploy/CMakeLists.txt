@@ -4,3 +4,7 @@ add_test(NAME deploy.test_balancing
 set_tests_properties(deploy.test_balancing PROPERTIES
   COST 100
   ENVIRONMENT "INKLING_BUILD=${PROJECT_BINARY_DIR};INKLING_SANITIZE=${INKLING_SANITIZE}")
+
+# Only for clang-tidy, which needs its flags. The tests build it as a project of its own.
+add_library(consumer OBJECT EXCLUDE_FROM_ALL consumer/main.cc)
+target_link_libraries(consumer PRIVATE inkling::client inkling::runtime)

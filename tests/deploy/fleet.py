@@ -10,6 +10,10 @@ def answered(server):
     return server.metric("inkling_requests_total", rpc="Recognize", code="OK")
 
 
+def http_address(server):
+    return server.url.removeprefix("http://")
+
+
 def assert_even(counts):
     mean = sum(counts) / len(counts)
     assert mean > 0
@@ -27,9 +31,15 @@ class Fleet:
 
     def revive(self, index):
         """Starts a replica again on its old ports, and waits until calls reach it."""
-        ports = ["--grpc-listen", self.servers[index].address]
+        old = self.servers[index]
+        ports = ["--grpc-listen", old.address, "--http-listen", http_address(old)]
         self.servers[index] = server = self._serve(*self._flags, *ports)
         wait_for(lambda: answered(server) > 20, f"calls to return to replica {index}")
+
+    def restart_each(self):
+        for index in range(len(self.servers)):
+            assert self.servers[index].stop() == 0
+            self.revive(index)
 
     def kill(self, index):
         process = self.servers[index].process
@@ -46,14 +56,12 @@ class Fleet:
         return [answered(server) - old for server, old in zip(running, before, strict=True)]
 
     def assert_survives_restarts_and_a_kill(self, address):
-        def load():  # `records` fails if any request did.
-            records("bench", "--server", address, "--batch", 8, "--concurrency", 8, "--seconds", 6)
-
-        with repeating(load, threads=1):
+        # One thread is one client, so calls that return to a replica show that all of them can.
+        flags = ["--batch", 8, "--concurrency", 8, "--threads", 1, "--seconds", 6]
+        # `records` fails if any request did.
+        with repeating(lambda: records("bench", "--server", address, *flags), threads=1):
             assert_even(self.shares())
-            for index in range(3):
-                assert self.servers[index].stop() == 0
-                self.revive(index)
+            self.restart_each()
             self.kill(1)
             assert_even(self.shares())
             self.revive(1)

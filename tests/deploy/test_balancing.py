@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from fleet import answered, assert_even
-from harness import BUILD, PATIENCE, SAMPLES, records, run
+from harness import BUILD, PATIENCE, SAMPLES, identity, records, run
 from weights import constant_model
 
 BRIEFLY = ["--batch", 1, "--concurrency", 4, "--seconds", 0.5]
@@ -61,7 +61,7 @@ def test_replicas_with_different_versions_still_answer_a_long_file(serve, tmp_pa
 
 
 def test_each_replica_is_checked_against_its_own_name(serve, certificates):
-    tls = ["--tls-cert", certificates / "server.pem", "--tls-key", certificates / "server.key"]
+    tls = identity(certificates, "server")
     named, unnamed = serve(*tls), serve(*tls, "--grpc-listen", "127.0.0.2:0")
     both = f"{unnamed.address},{named.address}"
     records("bench", "--server", both, "--tls-ca", certificates / "server.pem", *BRIEFLY)
