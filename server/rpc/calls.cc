@@ -11,7 +11,9 @@ namespace {
 absl::Status Parse(grpc::ByteBuffer& buffer, Message& message) {
   if (buffer.Valid() && MayHaveTooManyFields(buffer.Length())) {
     grpc::ProtoBufferReader reader(&buffer);
-    INKLING_RETURN_IF_ERROR(CheckFieldCount(reader, *message.GetDescriptor()));
+    if (CountFields(reader, *message.GetDescriptor()) > kMaxMessageFields) {
+      return InvalidArgument("the message has more than {} fields; split it", kMaxMessageFields);
+    }
   }
   if (buffer.Valid()) {
     grpc::ProtoBufferReader reader(&buffer);

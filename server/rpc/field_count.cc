@@ -35,13 +35,11 @@ void Count(CodedInputStream& input, const Descriptor& type, size_t& fields) {
 
 }  // namespace
 
-absl::Status CheckFieldCount(google::protobuf::io::ZeroCopyInputStream& bytes,
-                             const Descriptor& type) {
+size_t CountFields(google::protobuf::io::ZeroCopyInputStream& bytes, const Descriptor& type) {
   CodedInputStream input(&bytes);
   size_t fields = 0;
   Count(input, type, fields);
-  if (fields <= kMaxMessageFields) return absl::OkStatus();
-  return InvalidArgument("the message has more than {} fields; split it", kMaxMessageFields);
+  return fields;
 }
 
 }  // namespace inkling

@@ -5,7 +5,7 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/zero_copy_stream.h>
 
-#include "engine/base/status.h"
+#include <cstddef>
 
 namespace inkling {
 
@@ -13,9 +13,9 @@ inline constexpr size_t kMaxMessageFields = size_t{1} << 18;  // A packed array 
 
 constexpr bool MayHaveTooManyFields(size_t bytes) { return bytes > 2 * kMaxMessageFields; }
 
-// Counts the fields of a serialised message, at all depths. It takes no memory, and leaves
-// malformed bytes for the parser to refuse.
-absl::Status CheckFieldCount(google::protobuf::io::ZeroCopyInputStream& bytes,
-                             const google::protobuf::Descriptor& type);
+// Counts the fields of a serialised message at all depths, and stops once past the limit. It takes
+// no memory, and leaves malformed bytes for the parser to refuse.
+size_t CountFields(google::protobuf::io::ZeroCopyInputStream& bytes,
+                   const google::protobuf::Descriptor& type);
 
 }  // namespace inkling

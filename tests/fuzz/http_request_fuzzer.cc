@@ -1,0 +1,38 @@
+// What we read of an HTTP request once the library has cut it up. The first line is its path and
+// an origin; each other is NAME=VALUE, for the query or, after a space, for the form.
+#include <absl/strings/str_split.h>
+
+#include "server/http/read_request.h"
+#include "server/http/router.h"
+#include "tests/fuzz/require.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using inkling::Require;
+  const std::vector<std::string> lines = absl::StrSplit(std::string(data, data + size), '\n');
+  const std::string& first = lines.front();
+  if (const auto stars = inkling::MatchPath("/m/*/v/*/infer", first)) {
+    Require(first == "/m/" + stars->at(0) + "/v/" + stars->at(1) + "/infer");
+    Require((stars->at(0) + stars->at(1)).find('/') == std::string::npos);
+  }
+  if (inkling::CheckOrigin(first).ok()) Require(first.find_first_of("\r ") == std::string::npos);
+
+  inkling::HttpRequest http{.form = std::vector<inkling::FormPart>()};
+  for (const std::string& line : std::span(lines).subspan(1)) {
+    const std::pair<std::string, std::string> pair = absl::StrSplit(line, absl::MaxSplits('=', 1));
+    if (line.starts_with(' ')) {
+      http.form->push_back({.name = pair.first.substr(1), .data = pair.second});
+    } else {
+      http.query.push_back(pair);
+    }
+  }
+  const auto read = inkling::ParseReadRequest(http);
+  if (!read.ok()) {
+    Require(inkling::ErrorResponse(read.status()).body.size() < 2000);
+    return 0;
+  }
+  Require(read->sources.size() == read->request.pictures.size());
+  for (const auto& picture : read->request.pictures) {
+    Require(inkling::CheckFields(picture.fields).ok());
+  }
+  return 0;
+}
