@@ -9,6 +9,7 @@
 #include "server/metrics/metrics_endpoint.h"
 #include "server/rpc/inference_methods.h"
 #include "server/rpc/recognizer_methods.h"
+#include "server/small_stacks.h"
 #include "server/stop_signals.h"
 
 namespace inkling {
@@ -84,6 +85,7 @@ absl::Status Serve(const ServerFlags& flags, EngineFactory& factory) {
   Metrics metrics;
   Service service(service_options, factory, metrics);
   WorkPool json_pool(http_options.threads);
+  std::optional<SmallStacks> for_transports(std::in_place);
   INKLING_ASSIGN_OR_RETURN(
       const std::unique_ptr<RpcServer> rpc,
       RpcServer::Start(rpc_options, service,
@@ -92,6 +94,7 @@ absl::Status Serve(const ServerFlags& flags, EngineFactory& factory) {
       const std::unique_ptr<HttpServer> http,
       HttpServer::Start(http_options, service, HttpRoutes(service, json_pool)));
   INKLING_ASSIGN_OR_RETURN(const Address endpoint, ServeMetrics(metrics_address, metrics));
+  for_transports.reset();
   Announce("gRPC", rpc->address().ToString(), rpc->address(), security);
   Announce("HTTP", fmt::format("http{}://{}/", security.tls ? "s" : "", http->address().ToString()),
            http->address(), security);
@@ -116,7 +119,11 @@ int RunServer(
   return line.Run(argc, argv, [&] {
     HoldStopSignals();
     StartLogging(flags.log_format, flags.log_level);
-    return Serve(flags, *make_factory(flags.settings));
+    const std::unique_ptr<EngineFactory> factory = [&] {
+      const SmallStacks for_cpu_pool;
+      return make_factory(flags.settings);
+    }();
+    return Serve(flags, *factory);
   });
 }
 

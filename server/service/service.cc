@@ -1,6 +1,7 @@
 #include "server/service/service.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -63,6 +64,7 @@ void Service::StartLoading() {
 
 void Service::KeepRefreshing(const std::stop_token& stop) {
   store_.Refresh(Clock::now());
+  malloc_trim(0);  // The files' bytes, and the weights before the engines laid them out.
   for (const std::string& name :
        std::set{options_.tile_model, std::string(PictureModel(*catalog()))}) {
     if (const auto found = Find(name, 0); !found.ok()) {

@@ -1,8 +1,7 @@
 #include "server/service/work_pool.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
-
-#include <tuple>
 
 namespace inkling {
 namespace {
@@ -12,35 +11,44 @@ constexpr int kNiceness = 10;
 
 }  // namespace
 
-WorkPool::WorkPool(int threads) {
-  for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
-}
-
 WorkPool::~WorkPool() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   stopping_ = true;
   work_arrived_.notify_all();
+  lock.unlock();
+  threads_.clear();
 }
 
 void WorkPool::Submit(size_t steps, std::function<void(size_t)> step) {
   auto task = std::make_shared<Task>(Task{steps, std::move(step)});
   const std::lock_guard lock(mutex_);
   tasks_.push_back(std::move(task));
+  CallWorker();
+}
+
+// Needs the mutex.
+void WorkPool::CallWorker() {
+  if (tasks_.size() > idle_ && threads_.size() < max_threads_ && !stopping_) {
+    threads_.emplace_back([this] { Work(); });
+  }
   work_arrived_.notify_one();
 }
 
 void WorkPool::Work() {
-  std::ignore = nice(kNiceness);  // On Linux this is the calling thread's alone.
+  // On Linux each thread has its own, and the process's id names the first thread.
+  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + kNiceness);
   while (true) {
     std::unique_lock lock(mutex_);
+    ++idle_;
     work_arrived_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
+    --idle_;
     if (tasks_.empty()) return;
     const std::shared_ptr<Task> task = std::move(tasks_.front());
     tasks_.pop_front();
     const size_t step = task->started++;
     if (task->started < task->steps) {
       tasks_.push_back(task);
-      work_arrived_.notify_one();
+      CallWorker();
     }
     lock.unlock();
     task->step(step);

@@ -15,7 +15,8 @@ namespace inkling {
 // much they submit. Thread-safe.
 class WorkPool {
  public:
-  explicit WorkPool(int threads);
+  // Each thread starts when it is first needed.
+  explicit WorkPool(int threads) : max_threads_(threads) {}
   // Finishes all tasks.
   ~WorkPool();
 
@@ -29,11 +30,14 @@ class WorkPool {
     size_t started = 0;
   };
 
+  void CallWorker();
   void Work();
 
+  size_t max_threads_;
   std::mutex mutex_;
   std::condition_variable work_arrived_;
   std::deque<std::shared_ptr<Task>> tasks_;
+  size_t idle_ = 0;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;
 };
