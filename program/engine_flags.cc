@@ -7,6 +7,8 @@ namespace inkling {
 void DeclareEngineSettings(CommandLine& line, EngineSettings& settings) {
   settings.threads = UsableCpus();
   line.Number("--threads", settings.threads, 1, kMaxThreads, "The CPUs to use");
+  line.Choice("--precision", settings.precision, {"float32", "int8"},
+              "Of the cpu engine; int8 is faster, for networks with ReLU");
   DeclareOpenClSettings(line, settings.opencl);
 }
 

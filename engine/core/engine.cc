@@ -43,4 +43,14 @@ void Engine::ForEachPiece(Batch batch, size_t first, size_t count,
   }
 }
 
+void Engine::PointAtRows(Batch batch, size_t first, std::span<const uint8_t*> in,
+                         std::span<float*> out) const {
+  ForEachPiece(batch, first, in.size(), [&](const Slice& piece, size_t row) {
+    for (size_t i = 0; i < piece.rows; ++i) {
+      in[row + i] = piece.in + i * traits_.input_width;
+      out[row + i] = piece.out + i * traits_.output_width;
+    }
+  });
+}
+
 }  // namespace inkling

@@ -31,8 +31,9 @@ struct EngineTraits {
   std::string detail;  // For people: the device, the instructions, the precision.
   size_t input_width;
   size_t output_width;
-  size_t best_batch;  // Larger batches add latency and no speed.
-  int lanes;          // The number of simultaneous calls that keep the device busy.
+  size_t best_batch;        // Larger batches add latency and no speed.
+  int lanes;                // The number of simultaneous calls that keep the device busy.
+  size_t instant_rows = 0;  // So many are answered sooner than another thread wakes up.
 };
 
 // One network's weights on one device.
@@ -59,6 +60,10 @@ class Engine {
   // Visits the pieces of the rows [first, first + count) of a batch. `row` counts from `first`.
   void ForEachPiece(Batch batch, size_t first, size_t count,
                     absl::FunctionRef<void(const Slice& piece, size_t row)> visit) const;
+
+  // Where each row from `first` on is, and where its output goes.
+  void PointAtRows(Batch batch, size_t first, std::span<const uint8_t*> in,
+                   std::span<float*> out) const;
 
  private:
   EngineTraits traits_;

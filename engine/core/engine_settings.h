@@ -20,7 +20,8 @@ struct OpenClSettings {
 
 // What the engines of one process have in common.
 struct EngineSettings {
-  int threads = 1;  // The size of the CPU's pool.
+  int threads = 1;                    // The size of the CPU's pool.
+  std::string precision = "float32";  // Or "int8", on the CPU, for the networks that allow it.
   OpenClSettings opencl;
 };
 

@@ -1,5 +1,6 @@
 inkling_library(cpu
-  SOURCES cpu_engine.cc kernels.cc layer_layout.cc packed_matrix.cc
+  SOURCES cpu_engine.cc int8_engine.cc int8_kernels.cc kernels.cc layer_layout.cc packed_matrix.cc
+          squads.cc
   PUBLIC inkling::core inkling::model
   PRIVATE PkgConfig::highway)
 if(INKLING_SANITIZE MATCHES address) # Tracing the inner loops for a fuzzer would only slow them.

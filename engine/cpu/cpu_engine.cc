@@ -1,19 +1,24 @@
 // A thread takes a group of images through the whole network. Convolutions have large values and
 // few weights, so they take a handful of images at a time, which stay in the cache. Dense layers
 // are the reverse: they take the whole group, so that a weight is fetched once for all of it.
+// A group that nearly fills a squad goes as one instead.
 #include "engine/cpu/cpu_engine.h"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 
 #include "engine/cpu/layer_layout.h"
 #include "engine/cpu/packed_matrix.h"
+#include "engine/cpu/squads.h"
 #include "engine/model/plan.h"
 
 namespace inkling {
 namespace {
 
 constexpr size_t kHandful = 4;
-constexpr size_t kMaxGroup = 48;  // A multiple of every register tile's height.
+constexpr size_t kMaxGroup = 48;          // A multiple of every register tile's height.
+constexpr size_t kInstantWork = 100'000;  // Multiply-adds in each lane.
 
 struct Stage {
   LayerLayout layout;
@@ -34,17 +39,20 @@ void Grow(AlignedFloats& buffer, size_t floats) {
   if (buffer.size() < floats) buffer.resize(floats);
 }
 
+EngineTraits TraitsOf(const Network& network, const Kernels& kernels, int threads) {
+  EngineTraits traits = CpuTraits(fmt::format("{}, float32", kernels.name), network.input.bytes(),
+                                  network.output_width(), threads);
+  size_t work = 0;
+  for (const Geometry& layer : GeometryOf(network)) work += layer.multiply_adds();
+  traits.instant_rows = std::min(kHandful, kInstantWork * kernels.lanes / work);
+  return traits;
+}
+
 class CpuEngine final : public Engine {
  public:
   CpuEngine(const Network& network, const TensorMap& tensors, const Kernels& kernels,
             std::shared_ptr<ThreadPool> pool)
-      : Engine({.name = "cpu",
-                .detail = fmt::format("{}, float32, {} thread{}", kernels.name, pool->threads(),
-                                      pool->threads() == 1 ? "" : "s"),
-                .input_width = network.input.bytes(),
-                .output_width = network.output_width(),
-                .best_batch = size_t{256} * pool->threads(),
-                .lanes = std::clamp(pool->threads() / 4, 1, 4)}),
+      : Engine(TraitsOf(network, kernels, pool->threads())),
         kernels_(kernels),
         pool_(std::move(pool)),
         input_(network.input),
@@ -53,6 +61,13 @@ class CpuEngine final : public Engine {
     for (size_t i = 0; i < geometries.size(); ++i) {
       AddStage(network.layers[i], geometries[i], tensors);
     }
+    if (!SquadNetwork::Suits(network, kernels)) return;
+    std::vector<SquadNetwork::Weights> weights;
+    for (const std::vector<Stage>* stages : {&convolutions_, &dense_}) {
+      for (const Stage& stage : *stages)
+        weights.push_back({stage.weights.data(), stage.bias.data()});
+    }
+    squads_.emplace(network, weights, kernels);
   }
 
   absl::Status Run(Batch batch) const override {
@@ -60,9 +75,13 @@ class CpuEngine final : public Engine {
     if (rows == 0) return absl::OkStatus();
     // Equal groups, the same number for each thread.
     const size_t groups = RoundUp(DivideRoundingUp(rows, kMaxGroup), pool_->threads());
-    const size_t group = RoundUp(DivideRoundingUp(rows, groups), kHandful);
+    size_t group = RoundUp(DivideRoundingUp(rows, groups), kHandful);
+    if (FillsASquad(rows / pool_->threads())) group = kernels_.squad;
     pool_->ParallelFor(DivideRoundingUp(rows, group), [&](size_t i) {
-      RunGroup(batch, i * group, std::min(group, rows - i * group));
+      const size_t images = std::min(group, rows - i * group);
+      if (images <= kernels_.squad && FillsASquad(images))
+        return RunSquad(batch, i * group, images);
+      RunGroup(batch, i * group, images);
     });
     return absl::OkStatus();
   }
@@ -82,6 +101,15 @@ class CpuEngine final : public Engine {
     buffer_floats_ = std::max({buffer_floats_, images * stage.layout.out_floats(),
                                dense ? 0 : images * stage.layout.padded_floats() + kernels_.lanes});
     (dense ? dense_ : convolutions_).push_back(std::move(stage));
+  }
+
+  bool FillsASquad(size_t images) const { return squads_ && 3 * images >= 2 * kernels_.squad; }
+
+  void RunSquad(Batch batch, size_t first, size_t images) const {
+    std::array<const uint8_t*, kMaxSquad> in{};
+    std::array<float*, kMaxSquad> out{};
+    PointAtRows(batch, first, std::span(in).first(images), std::span(out).first(images));
+    squads_->Run(std::span(in).first(images), std::span(out).first(images));
   }
 
   void RunGroup(Batch batch, size_t first, size_t images) const {
@@ -142,6 +170,7 @@ class CpuEngine final : public Engine {
   Output output_;
   std::vector<Stage> convolutions_;
   std::vector<Stage> dense_;
+  std::optional<SquadNetwork> squads_;
   size_t last_pitch_ = 1;
   size_t buffer_floats_ = 0;
 };

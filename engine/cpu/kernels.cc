@@ -2,7 +2,9 @@
 #include "engine/cpu/kernels.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #include "engine/base/text.h"
@@ -175,6 +177,8 @@ void Descend(const Descent& arguments) {
   }
 }
 
+#include "engine/cpu/squad_kernels-inl.h"
+
 void Multiply(const Product& product);
 
 constexpr Kernels kKernels{
@@ -184,7 +188,10 @@ constexpr Kernels kKernels{
                                      : "portable",
     .lanes = kLanes,
     .panel_vectors = kPanelVectors,
+    .squad = kSquad,
     .multiply = Multiply,
+    .multiply_squad = MultiplySquad,
+    .muster = kMuster,
     .descend = Descend,
     .widen = Widen,
     .activate = ActivateAll,

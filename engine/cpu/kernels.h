@@ -45,12 +45,40 @@ struct Descent {
   float* in_errors;
 };
 
+inline constexpr size_t kMaxSquad = 32;
+inline constexpr size_t kByteBlock = 16;  // Bytes are transposed in squares of this side.
+
+// The same product for a squad of images, which squads.h describes. `terms` counts floats, and the
+// other two tables count values of one image.
+struct SquadProduct {
+  const float* in;
+  std::span<const uint32_t> windows;
+  std::span<const uint32_t> terms;
+  const float* weights;  // In panels.
+  const float* bias;
+  size_t outputs;
+  Activation activation;
+  std::span<const uint32_t> places;
+  float* out;
+};
+
+// The width of the next of some even panels, which leave no narrow, slow one at the end.
+constexpr size_t PanelWidth(size_t columns_left, size_t lanes, size_t most_vectors) {
+  const size_t vectors = columns_left / lanes;
+  return DivideRoundingUp(vectors, DivideRoundingUp(vectors, most_vectors)) * lanes;
+}
+
 struct Kernels {
   std::string_view name;  // "avx512", "avx2", "sse4" or "portable".
   size_t lanes;           // Floats in a vector.
   size_t panel_vectors;   // The widest panel of `right` whose sums fit the registers.
+  size_t squad;           // Images in a squad.
 
   void (*multiply)(const Product& product);
+  void (*multiply_squad)(const SquadProduct& product);
+  // Writes byte * scale + offset for each byte of a squad's rows, at its place.
+  void (*muster)(const uint8_t* const* rows, std::span<const uint32_t> places, float scale,
+                 float offset, float* out);
   void (*descend)(const Descent& descent);
   // Writes byte * scale + offset for a block of bytes, into rows that are `out_pitch` apart.
   void (*widen)(const uint8_t* bytes, size_t height, size_t width, float scale, float offset,
@@ -58,10 +86,8 @@ struct Kernels {
   // `count` is a multiple of the lanes.
   void (*activate)(Activation activation, float* values, size_t count);
 
-  // The width of the next panel. Even widths leave no narrow, slow panel at the end.
   constexpr size_t NextPanel(size_t columns_left) const {
-    const size_t vectors = columns_left / lanes;
-    return DivideRoundingUp(vectors, DivideRoundingUp(vectors, panel_vectors)) * lanes;
+    return PanelWidth(columns_left, lanes, panel_vectors);
   }
 };
 

@@ -69,6 +69,16 @@ std::vector<LayerLayout> LayoutsOf(const Network& network, size_t lanes, size_t 
   return layouts;
 }
 
+EngineTraits CpuTraits(std::string_view method, size_t input_width, size_t output_width,
+                       int threads) {
+  return {.name = "cpu",
+          .detail = fmt::format("{}, {} thread{}", method, threads, threads == 1 ? "" : "s"),
+          .input_width = input_width,
+          .output_width = output_width,
+          .best_batch = size_t{256} * threads,
+          .lanes = std::clamp(threads / 4, 1, 4)};
+}
+
 void LoadInput(const Kernels& kernels, const Input& input, const uint8_t* rows, size_t images,
                float* out) {
   const Shape shape = input.shape();

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/core/engine.h"
 #include "engine/cpu/kernels.h"
 #include "engine/model/network.h"
 
@@ -48,6 +49,10 @@ class LayerLayout {
 
 // The layouts of all layers, for up to `max_images` at a time.
 std::vector<LayerLayout> LayoutsOf(const Network& network, size_t lanes, size_t max_images);
+
+// What the CPU's engines have in common. `method` names the instructions and the precision.
+EngineTraits CpuTraits(std::string_view method, size_t input_width, size_t output_width,
+                       int threads);
 
 // Turns rows of bytes into the first layer's input. `out` needs room up to a whole vector.
 void LoadInput(const Kernels& kernels, const Input& input, const uint8_t* rows, size_t images,

@@ -1,6 +1,7 @@
 #include "engine/cuda/gpu_engine.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "engine/base/arithmetic.h"
 
@@ -8,6 +9,7 @@ namespace inkling {
 namespace {
 
 constexpr size_t kBestBatch = 8192;
+constexpr size_t kInstantRows = 64;
 constexpr size_t kWorthAsking = 8192;  // Fewer bytes are copied sooner than the driver answers.
 
 static_assert(Gpu::kSlotInputBytes >= kMaxRowWidth);
@@ -15,6 +17,21 @@ static_assert(Gpu::kSlotOutputBytes >= kMaxRowWidth * sizeof(float));
 
 absl::Status Copy(void* to, const void* from, size_t bytes, cudaStream_t stream) {
   return CudaStatus(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "to copy a batch");
+}
+
+// Answers in the host's memory can be seen some microseconds before the driver reports their
+// kernel's end. No kernel writes this NaN, so it marks those that have not come.
+constexpr uint32_t kAwaited = 0xffc0dead;
+constexpr int kMaxLooks = 200'000;  // Then the driver is asked, which also knows of failures.
+
+bool WatchFor(std::span<uint32_t> answers) {
+  int looks = 0;
+  for (uint32_t& answer : answers) {
+    while (std::atomic_ref(answer).load(std::memory_order_acquire) == kAwaited) {
+      if (++looks == kMaxLooks) return false;
+    }
+  }
+  return true;
 }
 
 bool IsPinnedAndAligned(std::span<const uint8_t> bytes) {
@@ -36,7 +53,8 @@ GpuEngine::GpuEngine(std::shared_ptr<Gpu> gpu, const Network& network, std::stri
               .input_width = network.input.bytes(),
               .output_width = network.output_width(),
               .best_batch = kBestBatch,
-              .lanes = Gpu::kLanes}),
+              .lanes = Gpu::kLanes,
+              .instant_rows = std::min(limits.mapped_rows, kInstantRows)}),
       gpu_(std::move(gpu)),
       limits_(limits) {
   limits_.chunk_rows = std::min({limits.chunk_rows, Gpu::kSlotInputBytes / traits().input_width,
@@ -94,7 +112,10 @@ const uint8_t* GpuEngine::Gather(const Gpu::Slot& slot, Batch batch, size_t firs
 absl::Status GpuEngine::Send(const Gpu::Slot& slot, Batch batch, size_t first, size_t rows) const {
   const size_t width = traits().input_width;
   const uint8_t* const host_in = Gather(slot, batch, first, rows);
-  if (rows <= limits_.mapped_rows) return Enqueue(slot, host_in, rows, As<float>(slot.host_out));
+  if (rows <= limits_.mapped_rows) {
+    std::fill_n(As<uint32_t>(slot.host_out), rows * traits().output_width, kAwaited);
+    return Enqueue(slot, host_in, rows, As<float>(slot.host_out));
+  }
 
   INKLING_RETURN_IF_ERROR(Copy(slot.device_in.get(), host_in, rows * width, slot.stream.get()));
   INKLING_RETURN_IF_ERROR(
@@ -105,8 +126,10 @@ absl::Status GpuEngine::Send(const Gpu::Slot& slot, Batch batch, size_t first, s
 
 absl::Status GpuEngine::Receive(const Gpu::Slot& slot, Batch batch, size_t first,
                                 size_t rows) const {
-  INKLING_RETURN_IF_ERROR(CudaStatus(cudaStreamSynchronize(slot.stream.get()), "to run a batch"));
   const size_t width = traits().output_width;
+  if (rows > limits_.mapped_rows || !WatchFor({As<uint32_t>(slot.host_out), rows * width})) {
+    INKLING_RETURN_IF_ERROR(CudaStatus(cudaStreamSynchronize(slot.stream.get()), "to run a batch"));
+  }
   ForEachPiece(batch, first, rows, [&](const Slice& piece, size_t row) {
     std::copy_n(As<float>(slot.host_out) + row * width, piece.rows * width, piece.out);
   });

@@ -2,6 +2,7 @@
 
 #include "engine/base/text.h"
 #include "engine/cpu/cpu_engine.h"
+#include "engine/cpu/int8_engine.h"
 #include "engine/opencl/opencl_engine.h"
 #include "engine/reference/reference_engine.h"
 
@@ -12,6 +13,8 @@
 
 namespace inkling {
 namespace {
+
+constexpr std::string_view kInt8 = "int8";
 
 bool IsGpuEngine(std::string_view engine) { return engine == "cuda" || engine == "cublas"; }
 
@@ -27,6 +30,7 @@ absl::Status EngineFactory::Check(std::string_view engine) {
   const std::string context = fmt::format("the {} engine cannot start", engine);
   if (engine == "reference") return absl::OkStatus();
   if (engine == kAutoEngine || engine == kCpuEngine) {
+    if (settings_.precision == kInt8) INKLING_RETURN_IF_ERROR(WithContext(context, CheckInt8()));
     return WithContext(context, ChooseKernels().status());
   }
   if (engine == kOpenClEngine) return WithContext(context, OpenOpenCl().status());
@@ -99,6 +103,9 @@ absl::StatusOr<SharedEngine> EngineFactory::MakeOne(std::string_view engine, con
     return opencl::MakeEngine(network, tensors, device);
   }
   if (engine == "reference") return MakeReferenceEngine(network, tensors, OpenPool());
+  if (settings_.precision == kInt8 && SuitsInt8(network) && CheckInt8().ok()) {
+    return MakeInt8Engine(network, tensors, OpenPool());
+  }
   INKLING_ASSIGN_OR_RETURN(const Kernels* kernels, ChooseKernels());
   return MakeCpuEngine(network, tensors, *kernels, OpenPool());
 }

@@ -33,6 +33,7 @@ class JoinedEngine : public Engine {
           EngineTraits traits = lead->traits();
           traits.detail += more_detail;
           traits.output_width = output_width;
+          traits.instant_rows = 0;
           return traits;
         }()),
         lead_(std::move(lead)) {}

@@ -1,0 +1,43 @@
+// AVX-512 VNNI, for squads of 32 images. A lane holds a quad: four bytes of one image.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+namespace inkling::int8 {
+
+inline constexpr size_t kSquad = 32;
+inline constexpr size_t kQuad = 4;
+inline constexpr size_t kBlock = 12;  // Outputs whose sums fit the registers.
+
+template <typename T>
+struct alignas(64) Lanes : std::array<T, kSquad> {};
+using Quads = Lanes<uint32_t>;
+using Floats = Lanes<float>;
+
+struct Product {
+  const Quads* in;
+  const Floats* in_scales;
+  std::span<const uint32_t> windows;
+  std::span<const uint32_t> terms;
+  const uint32_t* weights;  // Block after block of outputs, each term by term.
+  std::span<const float> scales;
+  const float* bias;
+  float least;
+  Floats* out;  // Position by position, with no padding.
+};
+
+bool IsSupported();
+
+// Quad p of the output has the bytes p to p + 3 of the input, as far as its line goes.
+void Muster(const uint8_t* const* rows, size_t height, size_t width, Quads* out, size_t out_line);
+
+// Returns each image's largest output.
+Floats Multiply(const Product& product);
+
+// Packs `channels` values at each position into quads at `places`. Returns the scales.
+Floats Quantize(const Floats* values, const Floats& largest, size_t channels,
+                std::span<const uint32_t> places, Quads* out);
+
+}  // namespace inkling::int8
