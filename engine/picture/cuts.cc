@@ -13,7 +13,7 @@ constexpr float kLeastSpacing = 0.16F;
 constexpr float kWidestCandidate = 1.75F;
 constexpr float kWidestGap = 0.45F;
 
-constexpr size_t kMostPieces = 12;  // In a candidate.
+constexpr size_t kMostPieces = 14;  // In a candidate.
 constexpr int kSidestep = 45;       // What a cut pays to move a column, where full ink costs 255.
 constexpr float kShownHeight = 17;
 constexpr float kShownStroke = 1.7F;
@@ -163,9 +163,14 @@ int CutLine::BlobOf(Candidate candidate) const {
   return area == line_->blobs[blob].area() ? static_cast<int>(blob) : -1;
 }
 
-void CutLine::Show(Candidate candidate, MutableTileView tile) const {
+Box CutLine::BoxOf(Candidate candidate) const {
   Box box;
   for (size_t i = candidate.first; i < candidate.end; ++i) box = Union(box, pieces_[i].ink.box);
+  return box;
+}
+
+void CutLine::Show(Candidate candidate, MutableTileView tile) const {
+  const Box box = BoxOf(candidate);
   const float scale = kShownHeight / line_->height;
   const float centre = static_cast<float>(2 * box.x + box.width) / 2;
   const float left = centre - 0.5F - (kTileSide + 1) / 2.0F / scale;

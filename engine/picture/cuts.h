@@ -26,6 +26,7 @@ class CutLine {
   std::vector<Candidate> Candidates() const;
 
   Blob InkOf(Candidate candidate) const;
+  Box BoxOf(Candidate candidate) const;
   // The number of the blob that the candidate is all of, or -1.
   int BlobOf(Candidate candidate) const;
 

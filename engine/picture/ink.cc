@@ -5,6 +5,7 @@
 
 #include "engine/picture/blobs.h"
 #include "engine/picture/filters.h"
+#include "engine/picture/polarity.h"
 #include "engine/picture/rules.h"
 
 namespace inkling {
@@ -13,103 +14,27 @@ namespace {
 constexpr int kLeastContrast = 10;
 constexpr int kLeastRadius = 6;
 
-// So that about `count` pixels are visited along the shorter way.
-int StrideFor(const Plane& plane, int count) {
-  return std::max(1, static_cast<int>(std::sqrt(plane.values.size())) / count);
-}
-
 // The median difference between neighbours.
 int GrainOf(const Plane& grey) {
   Histogram steps;
-  const int stride = StrideFor(grey, 32);
+  const int stride = std::max(1, static_cast<int>(std::sqrt(grey.values.size())) / 32);
   for (int y = 0; y < grey.height; y += stride) {
     for (int x = 1; x < grey.width; x += stride) steps.Add(std::abs(grey[y][x] - grey[y][x - 1]));
   }
   return steps.Quantile(0.4);
 }
 
-// Ink is what differs from most of a ring around it, which the edge of a shadow does not. Where fat
-// strokes leave that in doubt, the corners and the border are paper.
-bool IsInkLight(const Plane& grey) {
-  const int reach = std::max(2, std::min(grey.width, grey.height) / 5);
-  const int corner = (reach * 3 + 2) / 4;
-  const auto at = [&](int x, int y) {
-    return grey[std::clamp(y, 0, grey.height - 1)][std::clamp(x, 0, grey.width - 1)];
-  };
-  double cubes = 0;
-  double sizes = 1;
-  Histogram all;
-  const int stride = StrideFor(grey, grey.values.size() > 40'000 ? 160 : 22);
-  for (int y = 0; y < grey.height; y += stride) {
-    for (int x = y / stride % stride; x < grey.width; x += stride) {
-      const std::array<uint8_t, 8> ring = {at(x - reach, y),           at(x + reach, y),
-                                           at(x, y - reach),           at(x, y + reach),
-                                           at(x - corner, y - corner), at(x + corner, y - corner),
-                                           at(x - corner, y + corner), at(x + corner, y + corner)};
-      const uint8_t own = grey[y][x];
-      all.Add(own);
-      if (std::ranges::count_if(ring, [&](int other) { return std::abs(other - own) > 3; }) < 5)
-        continue;
-      std::array<uint8_t, 8> sorted = ring;
-      std::ranges::sort(sorted);
-      const double difference = own - std::clamp(own, sorted[3], sorted[4]);
-      cubes += difference * difference * difference;
-      sizes += std::abs(difference * difference * difference);
-    }
-  }
-  double border = 0;
-  for (int i = 0; i < 16; ++i) {
-    const int x = i * (grey.width - 1) / 15;
-    const int y = i * (grey.height - 1) / 15;
-    const int weight = i < 2 || i > 13 ? 3 : 1;
-    border +=
-        weight * (at(x, 0) + at(x, grey.height - 1) + at(0, y) + at(grey.width - 1, y)) / 96.0;
-  }
-  const double darkest = std::ranges::min(grey.values);
-  const double lightest = std::ranges::max(grey.values);
-  const double by_border =
-      (darkest + lightest - border - all.Quantile(0.5)) / (lightest - darkest + 1);
-  return cubes / sizes + 0.7 * by_border > 0;
-}
-
-// The lengths of the dark runs that have a sharp edge on both sides, along some rows.
-void AddRuns(const Plane& grey, Histogram& runs) {
-  const int stride = 1 + grey.height / 48;
-  int steepest = 0;
-  for (int y = 0; y < grey.height; y += stride) {
-    const uint8_t* const row = grey[y];
-    for (int x = 2; x < grey.width; ++x)
-      steepest = std::max(steepest, std::abs(row[x] - row[x - 2]));
-  }
-  const int edge = std::max(kLeastContrast / 2, steepest / 3);
-  const int unit = 1 + std::max(grey.width, grey.height) / 256;
-  for (int y = 0; y < grey.height; y += stride) {
-    const uint8_t* const row = grey[y];
-    for (int x = 2, start = -1; x < grey.width; ++x) {
-      const int step = row[x] - row[x - 2];
-      if (step <= -edge && start < 0) start = x;
-      if (step >= edge && start >= 0)
-        runs.Add(std::min(255, (x - std::exchange(start, -1)) / unit));
-    }
-  }
-}
-
 // A square this far around a pixel always reaches paper.
-int PaperRadius(const Plane& grey) {
-  Histogram across;
-  Histogram down;
-  AddRuns(grey, across);
-  AddRuns(Transposed(grey), down);
+int PaperRadius(const Plane& grey, int stroke) {
   const int most = std::max(kLeastRadius, std::min(grey.width, grey.height) / 2);
-  if (across.total() + down.total() == 0) return most;
-  const int unit = 1 + std::max(grey.width, grey.height) / 256;
-  const int run = unit * (1 + std::max(across.Quantile(0.8), down.Quantile(0.8)));
-  return std::clamp(std::max(run + run / 4, most / 8), kLeastRadius, most);
+  return stroke == 0 ? most
+                     : std::clamp(std::max(stroke + stroke / 4 + 1, most / 8), kLeastRadius, most);
 }
 
 // How much darker than the paper around it each pixel is. A shadow dims ink and paper alike.
-Plane ContrastOf(const Plane& grey, bool lit) {
-  const int radius = PaperRadius(grey);
+Plane ContrastOf(const Plane& grey, const Polarity& polarity) {
+  const int radius = PaperRadius(grey, polarity.stroke);
+  const bool lit = !polarity.light;
   Plane contrast = Eroded(Dilated(grey, radius), radius);
   const float brightest = std::ranges::max(contrast.values);
   std::array<uint16_t, 256> gains{};
@@ -154,21 +79,37 @@ std::optional<Levels> LevelsOf(const Plane& contrast) {
   return levels;
 }
 
+// A black-and-white scan of pencil leaves crumbs along the strokes.
+bool IsStippled(const std::vector<Blob>& blobs) {
+  if (blobs.empty()) return false;
+  const Box largest = std::ranges::max_element(blobs, {}, &Blob::area)->box;
+  return LongerSide(largest) >= 16 &&
+         std::ranges::count_if(blobs, [](const Blob& blob) { return blob.area() <= 4; }) >= 3;
+}
+
 }  // namespace
 
 Plane InkOf(Plane grey) {
-  if (std::min(grey.width, grey.height) >= 24 && GrainOf(grey) >= 3) grey = Blurred(grey);
-  const bool light = IsInkLight(grey);
-  if (light) std::ranges::transform(grey.values, grey.values.begin(), std::bit_not<uint8_t>());
-  Plane contrast = ContrastOf(grey, !light);
+  const bool noisy = std::min(grey.width, grey.height) >= 24 && GrainOf(grey) >= 3;
+  if (noisy) grey = Blurred(grey);
+  const Polarity polarity = PolarityOf(grey);
+  if (polarity.light)
+    std::ranges::transform(grey.values, grey.values.begin(), std::bit_not<uint8_t>());
+  Plane contrast = ContrastOf(grey, polarity);
   std::optional<Levels> levels = LevelsOf(contrast);
   if (levels && EraseRules(contrast, levels->faint, levels->paper)) levels = LevelsOf(contrast);
+  std::vector<Blob> blobs = levels ? BlobsOf(contrast, levels->faint) : std::vector<Blob>();
+  if (!noisy && IsStippled(blobs)) {
+    contrast = Blurred(contrast);
+    levels = LevelsOf(contrast);
+    if (levels) blobs = BlobsOf(contrast, levels->faint);
+  }
   Plane ink(grey.width, grey.height);
   if (!levels) return ink;
 
   // A pale stroke is brought up to full strength, unless it is all but invisible.
   const int range = levels->full - levels->paper;
-  for (const Blob& blob : BlobsOf(contrast, levels->faint)) {
+  for (const Blob& blob : blobs) {
     if (blob.peak < levels->strong) continue;
     const int own = std::clamp((blob.peak - levels->paper) * 7 / 8, range / 2, range);
     for (const Pixel pixel : blob.pixels) {

@@ -45,9 +45,17 @@ float DigitShare(const Scores& scores) {
   return std::accumulate(scores.begin(), scores.begin() + kDigitCount, 0.0F);
 }
 
+// Shown a crumb, the scorer may read the grey digit around it.
+void DoubtIfLow(const CutLine& cut, Candidate candidate, Scores& scores) {
+  const float tall = static_cast<float>(cut.BoxOf(candidate).height) / cut.line().height;
+  const float belief = std::clamp((tall - 0.25F) / 0.2F, 0.0F, 1.0F);
+  scores[kStray] += 0.01F * (1 - belief) * (DigitShare(scores) + scores[kMiscut]);
+  for (size_t d = 0; d < kDigitCount; ++d) scores[d] *= 1e-4F + belief * belief * (1 - 1e-4F);
+}
+
 // A model without a scorer has only shapes, and its classifier's confidence, to go by.
 Scores GuessScores(const CutLine& cut, Candidate candidate, std::span<const float> judged) {
-  const Box box = cut.InkOf(candidate).box;
+  const Box box = cut.BoxOf(candidate);
   const float tall = static_cast<float>(box.height) / cut.line().height;
   const float wide = static_cast<float>(box.width) / cut.line().height;
   const float whole = cut.BlobOf(candidate) >= 0 ? 1 : 0.1F;
@@ -145,6 +153,7 @@ class NumberReader {
     for (size_t i = 0; i < all.size(); ++i) {
       if (model_.scorer) {
         std::copy_n(&rows[i * kScorerClasses], kScorerClasses, all[i].scores.begin());
+        DoubtIfLow(cuts_[all[i].line], all[i].candidate, all[i].scores);
       } else {
         all[i].scores = GuessScores(cuts_[all[i].line], all[i].candidate,
                                     std::span(rows).subspan(i * kJudgedWidth));
@@ -163,7 +172,8 @@ class NumberReader {
       const auto add = [&, start = starts[line], span = candidate](size_t kind, float probability) {
         arcs.push_back({start + span.first, start + span.end,
                         kind < kDigitCount ? static_cast<int>(kind) : -1,
-                        std::max(probability, kLeastProbability), i * kScorerClasses + kind});
+                        std::max(probability, kLeastProbability * (kind < kDigitCount ? 0.01F : 1)),
+                        i * kScorerClasses + kind});
       };
       const auto likeliest = [&](size_t first, size_t end) {
         return std::max_element(all[i].scores.begin() + first, all[i].scores.begin() + end) -

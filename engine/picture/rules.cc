@@ -86,15 +86,16 @@ class Jury {
 
  private:
   bool IsRule(int way, const Straight& line) const {
-    const auto spans = [&](const Straight& each) {
-      return each.length() * 100 >= sides_[way] * 90;
-    };
     if (IsSideOfAFrame(way, line)) return true;
-    if (spans(line) && std::ranges::count_if(lines_[way], spans) >= (rest_.tallest == 0 ? 2 : 4))
+    if (Spans(way, line) && Spanning(way) >= (rest_.tallest == 0 ? 2 : 4)) return true;
+    if (Spans(way, line) && Spanning(kLevel) >= 2 && Spanning(kUpright) >= 2) return true;
+    if (rest_.tallest == 0) return way == kLevel && Spans(way, line) && lines_[kUpright].empty();
+    if (way == kLevel &&
+        line.length() * 10 >= std::max(tallest_with_uprights_ * 19, rest_.box.width * 8) &&
+        line.length() >= 20 * line.thickness) {
       return true;
-    if (rest_.tallest == 0) return way == kLevel && spans(line) && lines_[kUpright].empty();
-    if (way == kLevel && line.length() * 10 >= tallest_with_uprights_ * 19) return true;
-    if (!spans(line)) return false;
+    }
+    if (!Spans(way, line)) return false;
     if (3 * (line.level - paper_) < rest_.level - paper_) return true;
 
     const int first = way == kLevel ? rest_.box.x : rest_.box.y;
@@ -113,6 +114,13 @@ class Jury {
       return (passes && edge_to_edge) || (apart && at_the_edge && lines_[kUpright].empty());
     return IsTallerThanTheWriting(line) &&
            (passes ? edge_to_edge || at_the_edge : edge_to_edge && apart && at_the_edge);
+  }
+
+  bool Spans(int way, const Straight& line) const { return line.length() * 10 >= sides_[way] * 9; }
+
+  ptrdiff_t Spanning(int way) const {
+    return std::ranges::count_if(lines_[way],
+                                 [&](const Straight& line) { return Spans(way, line); });
   }
 
   bool IsTallerThanTheWriting(const Straight& upright) const {

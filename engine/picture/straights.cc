@@ -39,28 +39,73 @@ std::optional<Run> RunAt(const Plane& plane, int least, int x, float row, int re
   return std::nullopt;
 }
 
+uint8_t DarkestIn(const Plane& plane, int x, Run run) {
+  uint8_t darkest = 0;
+  for (int y = run.top; y < run.end; ++y) darkest = std::max(darkest, plane[y][x]);
+  return darkest;
+}
+
+bool IsAlone(const Straight& line, Run run) {
+  return run.end - run.top <= line.thickness + 1 + line.thickness / 3;
+}
+
 int ReachFor(const Plane& plane) { return 1 + plane.width / 400; }
 
-// Finds the longest stretch of ink along a line, and measures it.
-Straight Trace(const Plane& plane, int least, float start, float slope) {
+// Fits the line to the middles by least squares, and returns how many then lie on it.
+int Fit(const std::vector<std::pair<float, float>>& middles, Straight& line) {
+  const auto count = static_cast<double>(middles.size());
+  double mean_x = 0;
+  double mean_y = 0;
+  for (const auto& [x, y] : middles) {
+    mean_x += x / count;
+    mean_y += y / count;
+  }
+  double spread = 1;
+  double rise = 0;
+  for (const auto& [x, y] : middles) {
+    spread += (x - mean_x) * (x - mean_x);
+    rise += (x - mean_x) * (y - mean_y);
+  }
+  line.slope = static_cast<float>(rise / spread);
+  line.start = static_cast<float>(mean_y - line.slope * mean_x);
+  const float tolerance = 0.55F + static_cast<float>(line.length()) / 400;
+  return static_cast<int>(std::ranges::count_if(middles, [&](const auto& middle) {
+    return std::abs(line.Middle(static_cast<int>(middle.first)) - middle.second) <= tolerance;
+  }));
+}
+
+// The longest stretch of ink along a line, if that is truly straight. The feet of a row of digits
+// line up too, but they wave, and have gaps.
+std::optional<Straight> Trace(const Plane& plane, int least, float start, float slope) {
   Straight line{start, slope, 0, 0, 0, 0};
   const int max_gap = 2 + plane.width / 40;
-  Histogram thicknesses;
-  Histogram levels;
-  float offsets = 0;
-  for (int x = 0, first = 0, last = -plane.width; x < plane.width; ++x) {
+  std::vector<std::pair<int, Run>> runs;
+  for (int x = 0, first = 0; x < plane.width; ++x) {
     const std::optional<Run> run = RunAt(plane, least, x, line.Middle(x), ReachFor(plane));
     if (!run) continue;
-    if (x - std::exchange(last, x) > max_gap) first = x;
+    if (runs.empty() || x - runs.back().first > max_gap) first = x;
     if (x + 1 - first > line.length()) std::tie(line.first, line.end) = std::pair(first, x + 1);
-    const float middle = static_cast<float>(run->top + run->end - 1) / 2;
-    thicknesses.Add(run->end - run->top);
-    levels.Add(plane[static_cast<int>(middle)][x]);
-    offsets += std::clamp(middle - line.Middle(x), -2.0F, 2.0F);
+    runs.emplace_back(x, *run);
   }
-  line.thickness = thicknesses.Quantile(0.4);
+  std::erase_if(runs,
+                [&](const auto& run) { return run.first < line.first || run.first >= line.end; });
+  if (runs.empty() || std::ssize(runs) * 10 < line.length() * 8) return std::nullopt;
+
+  Histogram thicknesses;
+  for (const auto& [x, run] : runs) thicknesses.Add(run.end - run.top);
+  line.thickness = thicknesses.Quantile(0.3);
+  Histogram levels;
+  std::vector<std::pair<float, float>> middles;
+  for (const auto& [x, run] : runs) {
+    if (!IsAlone(line, run)) continue;
+    levels.Add(DarkestIn(plane, x, run));
+    middles.emplace_back(x, static_cast<float>(run.top + run.end - 1) / 2);
+  }
   line.level = levels.Quantile(0.5);
-  line.start += offsets / static_cast<float>(std::max<size_t>(1, levels.total()));
+  const int on_it = Fit(middles, line);
+  const int hidden =
+      line.length() + 2 >= plane.width ? 3 : 2;  // Writing may cover much of a ruling.
+  if (on_it * hidden < line.length() || on_it * 4 < std::ssize(middles) * 3) return std::nullopt;
   return line;
 }
 
@@ -115,15 +160,13 @@ std::vector<Straight> StraightsOf(const Plane& plane, int least) {
     if (peak->count * 10 < needed * 7) break;
     const auto row = static_cast<int>(peak - best.begin());
     const Vote vote = *peak;
-    const Straight line = Trace(
+    const std::optional<Straight> line = Trace(
         plane, least, static_cast<float>(row - margin) + 0.25F - vote.slope * centre, vote.slope);
-    const int clear = 2 * reach + line.thickness / 2;
+    const int clear = 2 * reach + (line ? line->thickness / 2 : 0);
     std::fill(best.begin() + std::max(0, row - clear),
-              best.begin() + std::min<int>(static_cast<int>(best.size()), row + clear + 1), Vote{});
-    if (line.length() >= std::max(needed, kLeastSlenderness * line.thickness) &&
-        vote.count * 10 >= line.length() * 6) {
-      lines.push_back(line);
-    }
+              best.begin() + std::min(static_cast<int>(best.size()), row + clear + 1), Vote{});
+    if (line && line->length() >= std::max(needed, kLeastSlenderness * line->thickness))
+      lines.push_back(*line);
   }
   return lines;
 }
@@ -132,10 +175,16 @@ void Erase(const Straight& line, int least, int paper, Plane& plane) {
   for (int x = std::max(0, line.first - 2); x < std::min(plane.width, line.end + 2); ++x) {
     const std::optional<Run> run = RunAt(plane, least, x, line.Middle(x), ReachFor(plane));
     if (!run) continue;
-    const bool alone = run->end - run->top <= line.thickness + 1 + line.thickness / 3;
-    if (!alone) continue;
-    for (int y = std::max(0, run->top - 1); y < std::min(plane.height, run->end + 1); ++y) {
-      if (2 * (plane[y][x] - paper) < 3 * (line.level - paper) + 40)
+    const float half = static_cast<float>(line.thickness) / 2;
+    const bool above = static_cast<float>(run->top) < line.Middle(x) - half - 1;
+    const bool below = static_cast<float>(run->end - 1) > line.Middle(x) + half + 1;
+    if (above && below) continue;  // A stroke crosses it.
+    const bool alone = IsAlone(line, *run);
+    const int top =
+        above && !alone ? static_cast<int>(line.Middle(x) - half / 2 + 1) : run->top - 1;
+    const int end = below && !alone ? static_cast<int>(line.Middle(x) + half / 2) : run->end + 1;
+    for (int y = std::max(0, top); y < std::min(plane.height, end); ++y) {
+      if (2 * (plane[y][x] - paper) <= 3 * (line.level - paper))
         plane[y][x] = paper;  // Else darker ink.
     }
   }

@@ -15,15 +15,17 @@ constexpr uint8_t kInked = 96;
 struct Writer {
   Writer(Random& random, bool alone)
       : height(random.Between(19, 44)),
-        slant(random.Chance(0.7F) ? random.Between(-0.12F, 0.22F) : random.Between(0.1F, 0.6F)),
-        width(alone ? random.Between(0.75F, 1.45F) : random.Between(0.7F, 1.25F)),
+        slant(random.Chance(0.7F) ? random.Between(-0.12F, 0.22F) : random.Between(0.1F, 0.75F)),
+        width(alone ? random.Between(0.7F, 1.6F) : random.Between(0.7F, 1.25F)),
         pen(height * (random.Chance(alone ? 0.4F : 0.15F) ? random.Between(0.05F, 0.1F)
                                                           : random.Between(0.02F, 0.055F))),
         thinning(random.Chance(0.5F) ? 0 : random.Between(0, 170)),
         drawn(random.Chance(0.4F) ? 0 : random.Between(0.2F, 1.1F)),
         touching(random.Chance(0.35F) ? 0 : random.Between(0, 0.7F)),
         spacing(height * random.Between(0.1F, 0.6F)),
-        unevenness(random.Between(0, 0.2F)) {}
+        unevenness(random.Between(0, 0.2F)),
+        zero(random.Between(0.55F, 0.85F)),
+        stipple(random.Chance(0.06F) ? random.Between(0.15F, 0.45F) : 0) {}
 
   float height;
   float slant;
@@ -34,6 +36,8 @@ struct Writer {
   float touching;
   float spacing;
   float unevenness;
+  float zero;     // The size of a small one.
+  float stipple;  // The share of the ink that a coarse scan loses.
 };
 
 class Composer {
@@ -109,7 +113,7 @@ class Composer {
   }
 
   Plane Sign() {
-    return Styled(StyledSign(random_), random_.Between(0.35F, 1.1F), random_.PlusMinus(0.15F));
+    return Styled(StyledSign(random_), random_.Between(0.3F, 1.1F), random_.Between(-0.4F, 0.25F));
   }
 
   void PlaceDigit(bool zero) {
@@ -117,7 +121,7 @@ class Composer {
     for (int tries = 0; zero && digits_.labels[index] != 0 && tries < 50; ++tries)
       index = random_.Below(digits_.size());
     const uint8_t digit = digits_.labels[index];
-    const float size = (digit == 0 && count_ > 1 && random_.Chance(0.3F) ? 0.75F : 1) *
+    const float size = (digit == 0 && count_ > 1 && random_.Chance(0.3F) ? writer_.zero : 1) *
                        (1 + random_.PlusMinus(writer_.unevenness));
     const float drop =
         random_.PlusMinus(0.6F * writer_.unevenness) + std::max(0.0F, 0.4F * (1 - size));
@@ -126,6 +130,10 @@ class Composer {
     for (int gaps = random_.Chance(0.15F) ? static_cast<int>(random_.Below(3)) : -1; gaps >= 0;
          --gaps)
       Break(plane);
+
+    for (uint8_t& value : plane.values) {
+      if (value > 0 && random_.Chance(writer_.stipple)) value = 0;
+    }
 
     const bool after_digit = !classes_.empty() && classes_.back() < kDigitCount;
     const bool joined =
@@ -159,14 +167,14 @@ class Composer {
 
   void PlaceMark(uint8_t kind) {
     const float pen = std::max(writer_.pen, writer_.drawn < 0.5F ? 0.045F * writer_.height : 0);
-    const float row = kind == kDash          ? random_.Between(-0.15F, 0.45F)
+    const float row = kind == kDash          ? random_.Between(-0.4F, 0.45F)
                       : random_.Chance(0.9F) ? random_.Between(0.28F, 0.52F)
                                              : random_.Between(-0.1F, 0.3F);
     Point along = std::polar(random_.Between(0.01F, 0.1F), random_.PlusMinus(3.2F));
     if (kind == kComma)
       along = std::polar(random_.Between(0.18F, 0.42F), random_.Between(1.5F, 2.2F));
     if (kind == kDash)
-      along = std::polar(random_.Between(0.25F, 0.95F), random_.Between(-0.5F, 0.15F));
+      along = std::polar(random_.Between(0.25F, 0.95F), random_.Between(-0.7F, 0.15F));
     const Point start = Point(0, kind == kComma ? std::max(row, 0.28F) : row) -
                         (kind == kDash ? along / 2.0F : Point());
     const Stroke stroke =

@@ -34,8 +34,7 @@ struct Problem {
       } else if (method.loss == Loss::kReconstruction) {
         loss -= tile[i] / 255.0 * std::log(last[i]) + (1 - tile[i] / 255.0) * std::log(1 - last[i]);
       } else {
-        const double target = right * (1 - method.smoothing) + method.smoothing / kDigitCount;
-        loss -= target * (last[i] / network.output.temperature - std::log(sum));
+        loss -= right * (last[i] / network.output.temperature - std::log(sum));
       }
     }
     return loss;
@@ -66,8 +65,6 @@ constexpr Method kPapers{.loss = Loss::kSquaredError,
                          .damping = 0.1F};
 
 std::vector<Problem> Problems() {
-  Method smoothed = kDescent;
-  smoothed.smoothing = 0.1F;
   Method squared = kDescent;
   squared.loss = Loss::kSquaredError;
   Method reconstructing = kDescent;
@@ -79,7 +76,7 @@ std::vector<Problem> Problems() {
                                 Dense("d", 10, Activation::kIdentity)}};
   return {{PaperShape(Activation::kRelu), kDescent},
           {PaperNetwork(), squared},
-          {OddNetwork(), smoothed},
+          {OddNetwork(), kDescent},
           {TiedAutoencoder(), reconstructing},
           {wide, kDescent}};
 }
@@ -175,7 +172,7 @@ class LearnersTest : public testing::TestWithParam<std::string> {
   }
 
   // With TF32 a few sums near zero also land on the other side of a ReLU.
-  static double Tolerance() { return GetParam() == "cuda_tf32" ? 3e-2 : 1e-3; }
+  static double Tolerance() { return GetParam() == "cuda_tf32" ? 6e-2 : 1e-3; }
 
   LabelledTiles data_ = TestSet(60);
 

@@ -6,7 +6,7 @@ namespace inkling {
 
 Objective ObjectiveOf(const Method& method, const Network& network) {
   return {method.loss, network.layers.back().activation, network.layers.back().outputs,
-          1 / network.output.temperature, method.smoothing};
+          1 / network.output.temperature};
 }
 
 LearnerState FreshState(TensorMap weights) {

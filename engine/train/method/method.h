@@ -16,7 +16,6 @@ namespace inkling {
 // How a network learns from samples. When, and how fast, is a schedule's business.
 struct Method {
   Loss loss = Loss::kCrossEntropy;
-  float smoothing = 0;
   Optimiser optimiser = Optimiser::kAdamW;
   size_t batch = 256;      // The most samples in a step.
   float weight_decay = 0;  // For AdamW. Biases do not decay.

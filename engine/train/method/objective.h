@@ -25,7 +25,6 @@ struct Objective {
   Activation activation;  // Of the last layer.
   int width;
   float inverse_temperature;
-  float smoothing;  // The share of the label's probability that is spread over all classes.
 
   // What `MissOf` needs to know of all of an image's outputs.
   INKLING_HOST_DEVICE float LogOfSum(const float* values) const {
@@ -48,8 +47,7 @@ struct Objective {
       const float miss = value - (output == label ? 1.0F : -1.0F);
       return {miss * miss / 2, miss * slope};
     }
-    const float target =
-        smoothing / static_cast<float>(width) + (output == label ? 1 - smoothing : 0);
+    const float target = output == label ? 1 : 0;
     const float log_probability = value * inverse_temperature - log_of_sum;
     const float miss = std::exp(log_probability) - target;
     // Errors this small change nothing, and their products would be subnormal, which is slow.
