@@ -2,8 +2,8 @@
 "use strict";
 
 const VERDICTS = {
-  accepted: ["Accepted", "Sure enough to use without a look."],
-  unsure: ["Unsure", "This is the best guess. A person should check it."],
+  accepted: ["Accepted", "Sure enough to use unchecked."],
+  unsure: ["Unsure", "A best guess, for a person to check."],
   no_digit: ["No digit", "This does not look like a number."],
 };
 
@@ -65,8 +65,8 @@ function showAnswer({ reading, pages, reconstructions, model, times }) {
 
   setText("fact-model", `${reading.model}, version ${reading.version}`).title = reading.checksum;
   setText("fact-engine", model ? `${model.engine} (${model.engine_detail})` : "");
-  const inServer = times.server ? `${times.server.toFixed(1)} ms in the server, ` : "";
-  setText("fact-time", `${inServer}${times.total.toFixed(0)} ms in all`);
+  const inServer = times.server ? ` (${times.server.toFixed(1)} in the server)` : "";
+  setText("fact-time", `${times.total.toFixed(0)} ms${inServer}`);
   const cards = reading.digits.map((digit, i) => digitCard(digit, reconstructions[i]));
   document.getElementById("digits").replaceChildren(...cards);
 }

@@ -31,11 +31,9 @@ HttpResponse ResponseOf(const HttpRead& read, const PictureAnswers& answers) {
     response.body += JsonLine(record) + '\n';
     ++lines;
   };
-  bool all_unsupported = true;
   for (size_t i = 0; i < answers.results.size(); ++i) {
     const PictureResult& result = answers.results[i];
     const std::string_view source = read.sources[i].substr(0, kMaxSourceBytes);
-    all_unsupported = all_unsupported && absl::IsUnimplemented(result.status());
     if (!result.ok()) {
       add(RecordOf(source, result.status()));
       continue;
@@ -49,7 +47,6 @@ HttpResponse ResponseOf(const HttpRead& read, const PictureAnswers& answers) {
       add(record);
     }
   }
-  if (all_unsupported) response.code = HttpCode::kUnsupportedMediaType;
   response.type = lines == 1 ? "application/json" : "application/x-ndjson";
   return response;
 }

@@ -96,9 +96,6 @@ class PictureTask {
       }
       return why;
     }
-    if (absl::Status bad = CheckFields(picture.fields); !bad.ok()) {
-      return absl::StatusOr<PictureResult>(absl::in_place, std::move(bad));
-    }
     try {
       return ReadPicture(picture.bytes, picture.fields, model_);
     } catch (const std::bad_alloc&) {

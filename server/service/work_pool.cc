@@ -3,6 +3,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <system_error>
+
 namespace inkling {
 namespace {
 
@@ -10,6 +12,10 @@ namespace {
 constexpr int kNiceness = 10;
 
 }  // namespace
+
+WorkPool::WorkPool(int threads) : max_threads_(threads) {
+  threads_.emplace_back([this] { Work(); });
+}
 
 WorkPool::~WorkPool() {
   std::unique_lock lock(mutex_);
@@ -29,7 +35,11 @@ void WorkPool::Submit(size_t steps, std::function<void(size_t)> step) {
 // Needs the mutex.
 void WorkPool::CallWorker() {
   if (tasks_.size() > idle_ && threads_.size() < max_threads_ && !stopping_) {
-    threads_.emplace_back([this] { Work(); });
+    try {
+      threads_.emplace_back([this] { Work(); });
+    } catch (const std::system_error&) {  // The system has no more, so these must do.
+      max_threads_ = threads_.size();
+    }
   }
   work_arrived_.notify_one();
 }

@@ -15,8 +15,8 @@ namespace inkling {
 // much they submit. Thread-safe.
 class WorkPool {
  public:
-  // Each thread starts when it is first needed.
-  explicit WorkPool(int threads) : max_threads_(threads) {}
+  // All threads but the first start when they are first needed.
+  explicit WorkPool(int threads);
   // Finishes all tasks.
   ~WorkPool();
 

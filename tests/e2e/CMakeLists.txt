@@ -16,6 +16,14 @@ add_custom_command(
   VERBATIM)
 add_custom_target(inference_descriptors ALL DEPENDS ${descriptors})
 
+set(page ${PROJECT_SOURCE_DIR}/docs/api.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+file(READ ${page} text)
+string(REGEX MATCH "```cpp\n([^`]*)```" block "${text}")
+file(CONFIGURE OUTPUT api_example.cc CONTENT "@CMAKE_MATCH_1@" @ONLY)
+inkling_program(api-example FOLDER tests SOURCES ${CMAKE_CURRENT_BINARY_DIR}/api_example.cc
+                LIBRARIES inkling::client)
+
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)
   cmake_path(GET file STEM name)

@@ -26,6 +26,7 @@ FREE_PORTS = ["--http-listen", ":0", "--grpc-listen", ":0", "--metrics-listen", 
 PATIENCE = 60  # Seconds. Only a test that fails waits this long.
 
 sys.path.insert(0, str(ROOT / "clients/python/src"))
+import inkling  # noqa: E402, F401
 from inkling.v1 import recognizer_pb2 as pb  # noqa: E402
 
 Code = grpc.StatusCode

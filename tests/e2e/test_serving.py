@@ -18,6 +18,7 @@ from harness import (
     records,
     run,
 )
+from weights import constant_model
 
 
 def test_mnist_has_the_same_errors_through_the_server(serve, mnist, engine):
@@ -217,3 +218,17 @@ def test_an_idle_server_is_small_and_still(serve):
     time.sleep(1.5)
     assert ticks() - before <= 5  # A thread that spun would add 150.
     assert server.megabytes() < 100
+
+
+def test_under_opencl_the_defaults_are_the_dense_model_and_others_run_elsewhere(serve, real_models):
+    (dense := real_models / "digits-mlp.safetensors").write_bytes(constant_model(1))
+    trial = run("inkling", "read", SAMPLES, "--engine", "opencl", "--model", dense)
+    if b"cannot start" in trial.stderr:
+        pytest.skip(trial.stderr.decode().strip())
+    (real_models / "autoencoder.safetensors").unlink()
+    (real_models / "digits-accurate.safetensors").symlink_to("digits.safetensors")
+    server = serve("--models", real_models, "--engine", "opencl")
+    listed = server.client.list_models()
+    assert listed.tile_model == listed.picture_model == "digits-mlp"
+    assert [model.engine == "opencl" for model in listed.models] == [False, False, True]
+    assert "model digits is not fully connected, so it runs as under auto" in server.log

@@ -178,6 +178,53 @@ TEST_F(ServiceTest, ThroughSwapsEachAnswerIsThatOfTheVersionItNames) {
   }
 }
 
+TEST_F(ServiceTest, AFaultOnOneOfAModelsRoutesMovesAllOfThem) {
+  Start();
+  failing_ = true;
+  EXPECT_THAT(Ask({.pixels = Pixels(1), .with_verdicts = true}).get(),
+              FailsWith(kUnavailable, "smoke"));
+  EXPECT_THAT(Ask({Pixels(1)}).get(), IsOk());
+  EXPECT_EQ(Must(Ask({.pixels = Pixels(3), .with_verdicts = true}).get()).answers.verdicts.size(),
+            3);
+}
+
+TEST_F(ServiceTest, ItIsNotReadyBeforeAllTheFolderIsLoaded) {
+  for (const char* name : {"a", "digits-accurate", "z"}) {
+    Must(SaveModel(TinyModel(1), folder_ / (std::string(name) + ".safetensors")));
+  }
+  Start();
+  const Listing list = service_->ListModels();
+  EXPECT_EQ(list.classifiers.size(), 4);
+  EXPECT_EQ(list.picture_model, "digits-accurate");
+}
+
+TEST_F(ServiceTest, PicturesFromManyCallersGetTheirOwnReadingsThroughSwaps) {
+  options_.picture_threads = 3;
+  Start();
+  const std::string good = "P5 28 28 255\n" + std::string(Pixels(1, 7));
+  std::vector<std::future<absl::StatusOr<PictureAnswers>>> futures;
+  for (size_t bad = 0; bad < 20; ++bad) {
+    PictureRequest request{.pictures = {20, {good}}};
+    request.pictures[bad].bytes = "no picture";
+    const auto promise = std::make_shared<std::promise<absl::StatusOr<PictureAnswers>>>();
+    futures.push_back(promise->get_future());
+    service_->Read({}, request,
+                   [promise](auto answers) { promise->set_value(std::move(answers)); });
+    Save(2 + bad);
+  }
+  for (size_t bad = 0; bad < futures.size(); ++bad) {
+    const PictureAnswers answers = Must(futures[bad].get());
+    ASSERT_EQ(answers.results.size(), 20);
+    const Reading& first = answers.results[bad == 0 ? 1 : 0].value().at(0);
+    for (size_t i = 0; i < answers.results.size(); ++i) {
+      ASSERT_EQ(answers.results[i].ok(), i != bad);
+      EXPECT_TRUE(i == bad || answers.results[i]->at(0).confidence == first.confidence);
+    }
+  }
+  EXPECT_EQ(Sum(metrics_, "inkling_queue_pictures"), 0);
+  EXPECT_EQ(Sum(metrics_, "inkling_bytes_in_flight"), 0);
+}
+
 TEST(TokenGuardTest, TakesOnlyTheWholeToken) {
   const TokenGuard guard("s3cret");
   EXPECT_THAT(guard.Check("Bearer s3cret"), IsOk());
