@@ -139,7 +139,7 @@ def message(number, pixels=BLANK, **fields):
 
 
 class Server:
-    """With `puppet`, its engine obeys files in `strings`; see puppet_server.cc."""
+    """With `puppet`, its engine obeys files in `strings`, and its default is `digits` alone."""
 
     def __init__(self, folder, *flags, puppet=False, env=None, cpus=None):
         self.strings = folder
@@ -148,8 +148,12 @@ class Server:
         command = [program, *FREE_PORTS, *map(str, flags)]
         if cpus:
             command = ["taskset", "-c", ",".join(map(str, cpus)), *command]
+        defaults = {}
+        if puppet:
+            (folder / SHIPPED.name).symlink_to(SHIPPED)
+            defaults = {"PUPPET_STRINGS": str(folder), "INKLING_MODELS": str(folder)}
         with self._log.open("wb") as log:
-            environment = os.environ | {"PUPPET_STRINGS": str(folder)} | (env or {})
+            environment = os.environ | defaults | (env or {})
             self.process = subprocess.Popen(command, stderr=log, env=environment)
 
     def connect(self):

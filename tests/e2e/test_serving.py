@@ -129,7 +129,7 @@ def test_a_stream_may_be_longer_than_its_window(serve, models):
     [
         ({"pixels": b""}, Code.INVALID_ARGUMENT, "no pixels"),
         ({"pixels": bytes(785)}, Code.INVALID_ARGUMENT, "785 bytes of pixels are no multiple"),
-        ({"model": "nobody"}, Code.NOT_FOUND, 'no model "nobody" (loaded: digits'),
+        ({"model": "nobody"}, Code.NOT_FOUND, 'no model "nobody" (loaded: digits)'),
         ({"version": 999}, Code.NOT_FOUND, "version 999"),
     ],
 )
