@@ -1,6 +1,7 @@
 #include "engine/opencl/program.h"
 
 #include <absl/strings/ascii.h>
+#include <xxhash.h>
 
 #include "engine/base/file.h"
 #include "engine/base/text.h"
@@ -10,6 +11,21 @@ namespace inkling::opencl {
 namespace {
 
 constexpr size_t kMaxLogBytes = 3000;
+
+// Our own binaries begin with a line that holds a checksum, since PoCL aborts on one that is cut
+// short. An offline compiler's have none.
+constexpr std::string_view kSealStart = "inkling-kernels ";
+
+std::string SealOf(std::string_view binary) {
+  return fmt::format("{}{:016x}\n", kSealStart, XXH3_64bits(binary.data(), binary.size()));
+}
+
+absl::StatusOr<std::string_view> Unseal(std::string_view file) {
+  if (!file.starts_with(kSealStart)) return file;
+  const std::string_view binary = file.substr(std::min(file.size(), SealOf("").size()));
+  if (!file.starts_with(SealOf(binary))) return DataLoss("it is damaged or cut short");
+  return binary;
+}
 
 // Without warnings, which some drivers count aloud on standard error.
 absl::Status Build(const cl::Program& program, const cl::Device& device) {
@@ -38,7 +54,8 @@ absl::StatusOr<std::string> SignatureOf(const cl::Context& context, const cl::Pr
 
 absl::StatusOr<cl::Program> Load(const cl::Context& context, const Design& design,
                                  const std::filesystem::path& path) {
-  INKLING_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kMaxBinaryBytes));
+  INKLING_ASSIGN_OR_RETURN(const std::string file, ReadFile(path, kMaxBinaryBytes));
+  INKLING_ASSIGN_OR_RETURN(const std::string_view bytes, Unseal(file));
   const std::vector<cl::Device> devices = context.getInfo<CL_CONTEXT_DEVICES>();
   absl::StatusOr<cl::Program> program = Create<cl::Program>(
       "to read it", context, devices, cl::Program::Binaries{{bytes.begin(), bytes.end()}}, nullptr);
@@ -73,7 +90,8 @@ absl::StatusOr<std::string> BinaryOf(const cl::Program& program) {
   cl::Program::Binaries binaries;
   INKLING_RETURN_IF_ERROR(
       ClStatus(program.getInfo(CL_PROGRAM_BINARIES, &binaries), "to give its binary"));
-  return std::string(binaries.at(0).begin(), binaries.at(0).end());
+  const std::string binary(binaries.at(0).begin(), binaries.at(0).end());
+  return SealOf(binary) + binary;
 }
 
 }  // namespace inkling::opencl

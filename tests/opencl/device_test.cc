@@ -89,6 +89,13 @@ TEST_F(DeviceTest, RefusesABinaryOfAnotherDesign) {
                                                 FailsWith("C=32"), FailsWith("C=16")));
 }
 
+TEST_F(DeviceTest, RefusesABinaryThatIsCutShort) {
+  const std::string binary = Must(BinaryOf(Open(design)->program()));
+  for (const size_t kept : {size_t{20}, binary.size() / 2}) {
+    EXPECT_THAT(OpenBinary(design, binary.substr(0, kept)), FailsWith("damaged or cut short"));
+  }
+}
+
 TEST_F(DeviceTest, RefusesOtherFiles) {
   const cl::Context context{cl::Device(info.id)};
   const cl::Program other(context, "kernel void Other(global int* x) { *x = 1; }", /*build=*/true);
