@@ -25,17 +25,19 @@ Course Paper() {
           {.loss = Loss::kSquaredError,
            .optimiser = Optimiser::kLevenbergMarquardt,
            .batch = 1000,
-           .damping = 0.1F},
-          {.epochs = 20, .rate = 0.001F, .shape = RateShape::kStairs, .with_replacement = true}};
+           .damping = 0.2F},
+          {.epochs = 20, .rate = 0.0007F, .shape = RateShape::kStairs, .with_replacement = true}};
 }
 
 Recipe Accurate() {
+  Distortion gentler = kHandwriting.Scaled(0.85F);
+  gentler.spared = 0.15F;
   Course scout = Fast();
   scout.schedule.extra_share = kDrawnShare;
   return {"accurate",
           {.network = DeepNetwork(),
-           .method = {.weight_decay = 0.05F, .distortion = kHandwriting},
-           .schedule = {.epochs = 60, .rate = 0.003F, .extra_share = kDrawnShare},
+           .method = {.weight_decay = 0.3F, .distortion = gentler},
+           .schedule = {.epochs = 80, .rate = 0.003F, .extra_share = kDrawnShare},
            .nets = 5},
           scout};
 }

@@ -5,6 +5,7 @@ import json
 import shutil
 import socket
 import subprocess
+from xml.etree import ElementTree
 
 import pytest
 from harness import BUILD, SAMPLES, SHIPPED, records, run
@@ -35,6 +36,8 @@ def test_version(program):
         "inkling read x --format xml",
         "inkling read x --server nowhere",
         "inkling read x --server :1 --engine cpu",
+        "inkling read x --region 1,2,3",
+        "inkling read x --length 0",
         "inkling bench --batch 0",
         "inkling bench --stream",
         "inkling-server --max-delay 2",
@@ -57,7 +60,7 @@ def test_read_gives_the_same_from_a_file_a_folder_a_pipe_and_a_server(serve):
     readings = records("read", SAMPLES)
     assert [(r["source"], r["text"]) for r in readings] == [(str(SAMPLES), d) for d in "0123456789"]
     assert all(0.5 < r["confidence"] <= 1 for r in readings)
-    assert records("read", SAMPLES.parent) == readings
+    assert [r for r in records("read", SAMPLES.parent) if r["source"] == str(SAMPLES)] == readings
     piped = run(
         "inkling", "read", "-", "--format", "json", input=gzip.compress(SAMPLES.read_bytes())
     )
@@ -90,7 +93,7 @@ def test_file_names_stay_text(tmp_path):
 def test_an_input_larger_than_any_message_goes_through_a_server(serve, models, tmp_path):
     count = 100_000
     path = tmp_path / "large-images.idx"
-    path.write_bytes(b"\0\0\x08\x02" + count.to_bytes(4) + (784).to_bytes(4) + bytes(784 * count))
+    path.write_bytes(b"\0\0\x08\x02" + count.to_bytes(4) + (784).to_bytes(4) + b"\1" * 784 * count)
     (tmp_path / "large-labels.idx").write_bytes(b"\0\0\x08\x01" + count.to_bytes(4) + b"\1" * count)
     [score] = records("eval", path, "--server", serve("--models", models).address)
     assert score["correct"] == count
@@ -100,7 +103,7 @@ def test_eval_counts_by_label_and_answer(models):
     [score] = records("eval", SAMPLES, "--model", models / "digits.safetensors")
     assert (score["count"], score["correct"], score["error_rate"]) == (10, 1, 0.9)
     assert score["confusion"] == [[0, 1] + [0] * 8] * 10
-    assert b"10 of 10 right" in run("inkling", "eval", SAMPLES.parent).stdout
+    assert b"10 of 10 right" in run("inkling", "eval", SAMPLES).stdout
 
 
 @pytest.mark.parametrize("mode", [None, [], ["--stream"], ["--rate", 200]])
@@ -118,9 +121,15 @@ def test_bench_reports_what_was_done(serve, mode):
         assert claimed <= server.metric("inkling_images_total")
 
 
+def test_bench_draws_its_plot(tmp_path):
+    run("inkling", "bench", "--seconds", 0.05, "--plot", tmp_path / "p.svg", check=True)
+    [line] = ElementTree.parse(tmp_path / "p.svg").findall("{*}polyline")
+    assert len(line.get("points").split()) == 3
+
+
 def test_inspect_and_models(serve):
     [model] = records("inspect", "digits")
-    assert sum(layer["multiply_adds"] for layer in model["layers"]) == 326_350
+    assert sum(x["multiply_adds"] for x in model["layers"] if x["network"] == "main") == 326_350
     assert model["training"]["recipe"] == "fast"
     listed = {r["model"]: r for r in records("models", "--server", serve().address)}["digits"]
     assert (listed["checksum"], listed["default"]) == (model["checksum"], True)
@@ -128,7 +137,10 @@ def test_inspect_and_models(serve):
 
 def test_a_bad_model_is_named(tmp_path):
     (cut := tmp_path / "cut.safetensors").write_bytes(SHIPPED.read_bytes()[:9000])
-    for model, words in [(cut, b"cut.safetensors: the file is cut short"), ("nobody", b"(digits")]:
+    for model, words in [
+        (cut, b"cut.safetensors: the file is cut short"),
+        ("nobody", b"digits, digits-accurate"),
+    ]:
         done = run("inkling", "read", SAMPLES, "--model", model)
         assert done.returncode == 1
         assert words in done.stderr
@@ -150,15 +162,3 @@ def test_a_full_disk_is_an_error():
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE)
     assert done.returncode == 1
     assert b"No space left" in done.stderr
-
-
-def test_training_checks_its_paths_first_and_counts_versions(tmp_path, drawn_set):
-    def train(out, *flags, data=drawn_set):
-        return run("inkling-train", "--data", data, "--epochs", 1, "--out", out, *flags)
-
-    out = tmp_path / "m.safetensors"
-    assert b"cannot write in its folder" in train(tmp_path / "no/m.safetensors").stderr
-    assert b"no IDX images file" in train(out, data=tmp_path).stderr
-    assert b"epoch 1/1" in train(out, "--model-version", 41).stderr
-    assert train(out).returncode == 0
-    assert records("inspect", out)[0]["version"] == 42

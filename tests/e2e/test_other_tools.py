@@ -9,6 +9,7 @@ from harness import ROOT, SHIPPED, records, run
 from weights import TILE_INPUT, encode
 
 MODELS = sorted([*ROOT.glob("models/*.safetensors"), *ROOT.glob("tests/fixtures/*.safetensors")])
+CLASSIFIERS = [path for path in MODELS if path.stem != "autoencoder"]
 
 
 def package(name):
@@ -29,7 +30,7 @@ def test_safetensors_opens_it(model):
         assert all(np.isfinite(file.get_tensor(name)).all() for name in file.offset_keys())
 
 
-@pytest.mark.parametrize("model", MODELS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("model", CLASSIFIERS, ids=lambda path: path.stem)
 def test_onnx_runtime_gives_the_same_answers(model, drawn, drawn_set, tmp_path):
     pixels = drawn.reshape(-1, 28, 28)
     [probabilities] = exported(model, tmp_path).run(
@@ -43,6 +44,13 @@ def test_onnx_runtime_gives_the_same_answers(model, drawn, drawn_set, tmp_path):
     assert (digits.dtype, digits.shape) == (np.int32, (len(ours), 1))
     np.testing.assert_array_equal(digits[:, 0], again.argmax(1))
     np.testing.assert_allclose(again, probabilities, atol=1e-6)
+
+
+def test_onnx_runtime_reconstructs_as_we_do(drawn, drawn_set, tmp_path):
+    pixels = drawn.reshape(-1, 28, 28).astype("f4")
+    [values] = exported("autoencoder", tmp_path).run(["reconstruction"], {"pixels": pixels})
+    [ours] = records("eval", drawn_set, "--model", "autoencoder", "--engine", "cpu")
+    assert np.mean((values - drawn / 255) ** 2) == pytest.approx(ours["mean_squared_error"], 1e-4)
 
 
 def test_tied_weights_are_exported(drawn, tmp_path):

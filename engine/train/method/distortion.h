@@ -18,10 +18,11 @@ struct Distortion {
   float shift = 0;    // Pixels.
   float elastic = 0;  // Pixels, at the knots of a smooth random field.
   float stroke = 0;   // How far towards a pixel thicker or thinner on each side, from 0 to 1.
+  float spared = 0;   // The share of tiles that stay as they are, since any resampling blurs.
 
   constexpr Distortion Scaled(float factor) const {
-    return {rotation * factor, stretch * factor, shear * factor,
-            shift * factor,    elastic * factor, stroke * factor};
+    return {rotation * factor, stretch * factor, shear * factor, shift * factor,
+            elastic * factor,  stroke * factor,  spared};
   }
   bool operator==(const Distortion&) const = default;
 };
@@ -43,6 +44,11 @@ class Distorter {
   template <typename Each>
   INKLING_HOST_DEVICE void Run(const uint8_t* tile, const Distortion& limits, Random random,
                                const KnotWeights& bells, uint8_t* out, Each each) {
+    if (limits.spared > 0 && random.Chance(limits.spared)) {
+      each(kTileSide, kTileSide,
+           [&](int y, int x) { out[y * kTileSide + x] = tile[y * kTileSide + x]; });
+      return;
+    }
     const float stroke = random.PlusMinus(limits.stroke);
     const float angle = random.PlusMinus(limits.rotation);
     const float shear = random.PlusMinus(limits.shear);

@@ -1,0 +1,61 @@
+"""Guards the figures of docs/models.md, each with a margin below what was reached."""
+
+import numpy as np
+import pytest
+from harness import SANITIZED, records
+from pictures import mnist_set, write_numbers, write_photographs
+
+pytestmark = pytest.mark.skipif(SANITIZED, reason="the release build measures accuracy")
+
+
+def shares(*args):
+    """Percent right, accepted, and right of the accepted."""
+    [score] = records("eval", *args)
+    right, accepted = score["correct"] / score["count"], score["accepted"] / score["count"]
+    return 100 * np.array([right, accepted, score["accepted_correct"] / max(score["accepted"], 1)])
+
+
+@pytest.mark.parametrize(
+    ("model", "least"),
+    [
+        ("digits", [99.5, 96, 99.9]),
+        ("digits-accurate", [99.65, 96, 99.9]),
+        ("digits-paper", [98.5, 94, 99.5]),
+        ("digits-mlp", [99.0, 95, 99.7]),
+    ],
+)
+def test_mnist(model, least, mnist):
+    np.testing.assert_array_less(least, shares(mnist, "--model", model))
+
+
+def test_the_autoencoder(mnist):
+    assert records("eval", mnist, "--model", "autoencoder")[0]["mean_squared_error"] < 0.0045
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "least"),
+    [
+        ("drawn", [], [98.5, 90, 99]),
+        ("drawn", ["--length", 1], [98.5, 90, 99]),
+        ("paper", [], [96.5, 85, 99]),
+        ("paper", ["--length", 1], [96.5, 85, 99]),
+        ("usps", [], [99.3, 95, 99.8]),
+        ("strings", [], [75, 38, 94]),
+    ],
+)
+def test_other_writers(name, flags, least, mnist):
+    np.testing.assert_array_less(least, shares(mnist.parent / name, *flags))
+
+
+def test_letters_are_refused(mnist):
+    assert shares(mnist.parent / "nondigit")[1] < 5
+
+
+def test_photographs_are_read_nearly_as_well_as_tiles(mnist, tmp_path):
+    tiles, labels = mnist_set(mnist)
+    assert shares(write_photographs(tmp_path, tiles[:1000], labels[:1000]))[0] > 99
+
+
+@pytest.mark.parametrize(("touching", "least"), [(0, 95), (1 / 3, 88)])
+def test_numbers(touching, least, mnist, tmp_path):
+    assert shares(write_numbers(tmp_path / "set", *mnist_set(mnist), 300, touching))[0] > least

@@ -1,0 +1,281 @@
+"""Pictures of one digit, in every format and on every kind of paper."""
+
+import json
+import os
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import ROOT, SAMPLES, read_tiles, records, run
+from pictures import encoded, enlarged, painted, photographed, placed, thinned
+from PIL import Image, ImageDraw, ImageOps
+
+TILES = read_tiles(SAMPLES)
+MODEL = os.environ.get("INKLING_TEST_MODEL", "digits-accurate")
+
+
+def read(folder, files, *flags):
+    """A record for each of some files' bytes, errors included."""
+    paths = [folder / f"{i}.bin" for i in range(len(files))]
+    for path, data in zip(paths, files, strict=True):
+        path.write_bytes(data if isinstance(data, bytes) else encoded(data))
+    done = run("inkling", "read", *paths, *flags, "--model", MODEL, "--format", "json")
+    answers = [json.loads(line) for line in done.stdout.splitlines()]
+    assert done.returncode == any("error" in answer for answer in answers), done.stderr
+    return answers
+
+
+def ink_of(digit, size=84):
+    return placed(enlarged(TILES[digit], size), size + 16, size + 36, 10, 24)
+
+
+def in_alpha(ink, colour):
+    image = Image.new("RGBA", ink.shape[::-1], colour)
+    image.putalpha(Image.fromarray((255 * ink).astype(np.uint8)))
+    return image
+
+
+def with_clear_margin(ink):
+    canvas = Image.new("RGBA", (ink.shape[1] + 90, ink.shape[0] + 90))
+    canvas.paste(painted(ink), (30, 40))
+    return canvas
+
+
+def text_pgm(ink):
+    rows = "\n".join(" ".join(str(round(1000 - 900 * v)) for v in row) for row in ink)
+    return f"P2\n# a comment\n{ink.shape[1]} {ink.shape[0]}\n1000\n{rows}\n".encode()
+
+
+def bilevel(ink):
+    return Image.fromarray(ink < 0.5)
+
+
+FORMATS = {
+    "png_palette": lambda ink: encoded(painted(ink).quantize(8)),
+    "png_1_bit": lambda ink: encoded(bilevel(ink)),
+    "png_16_bit": lambda ink: encoded(Image.fromarray((60000 - 50000 * ink).astype(np.int32))),
+    "png_black_in_alpha": lambda ink: encoded(in_alpha(ink, "black")),
+    "png_white_in_alpha": lambda ink: encoded(in_alpha(ink, "white").convert("LA")),
+    "png_clear_margin": lambda ink: encoded(with_clear_margin(ink)),
+    "jpeg": lambda ink: encoded(painted(ink), "JPEG", quality=30),
+    "jpeg_progressive": lambda ink: encoded(painted(ink), "JPEG", progressive=True),
+    "jpeg_cmyk": lambda ink: encoded(painted(ink).convert("CMYK"), "JPEG"),
+    "tiff_lzw": lambda ink: encoded(painted(ink), "TIFF", compression="tiff_lzw"),
+    "tiff_group3": lambda ink: encoded(bilevel(ink), "TIFF", compression="group3"),
+    "tiff_group4": lambda ink: encoded(bilevel(ink), "TIFF", compression="group4"),
+    "tiff_coarse_fax": lambda ink: encoded(bilevel(ink[::2]), "TIFF", dpi=(204, 98)),
+    "bmp": lambda ink: encoded(painted(ink), "BMP"),
+    "bmp_1_bit": lambda ink: encoded(bilevel(ink), "BMP"),
+    "bmp_palette": lambda ink: encoded(painted(ink).quantize(100), "BMP"),
+    "webp": lambda ink: encoded(painted(ink), "WEBP"),
+    "webp_alpha": lambda ink: encoded(in_alpha(ink, "blue"), "WEBP", lossless=True),
+    "pgm": lambda ink: encoded(painted(ink).convert("L"), "PPM"),
+    "pgm_text": text_pgm,
+    "pbm": lambda ink: encoded(bilevel(ink), "PPM"),
+    "ppm": lambda ink: encoded(painted(ink), "PPM"),
+}
+
+
+def lined(ink, xs=(), ys=(), colour=(30, 30, 30), width=2, turn=0, pen=(20, 20, 20)):
+    paper = Image.new("RGB", (3 * ink.shape[1], 3 * ink.shape[0]), "white")
+    draw, (height, across) = ImageDraw.Draw(paper), ink.shape
+    for x in xs:
+        draw.line([(across + x, 0), (across + x, paper.height)], colour, width)
+    for y in ys:
+        draw.line([(0, height + y), (paper.width, height + y)], colour, width)
+    paper = paper.rotate(turn, Image.BILINEAR).crop((across, height, 2 * across, 2 * height))
+    return Image.fromarray(np.minimum(np.asarray(paper), np.asarray(painted(ink, pen))))
+
+
+def boxed(ink, inset, pen=(20, 20, 20)):
+    image = painted(ink, pen)
+    corners = (inset, inset, image.width - 1 - inset, image.height - 1 - inset)
+    ImageDraw.Draw(image).rectangle(corners, outline="black", width=2)
+    return image
+
+
+def shadowed(ink):
+    ys, xs = np.indices(ink.shape)
+    light = np.where(xs + ys / 2 < 85, 0.45, 1)[..., None]
+    return Image.fromarray((np.asarray(painted(ink)) * light).astype(np.uint8))
+
+
+def specked(ink):
+    specks = np.random.default_rng(1).random(ink.shape) < 0.004
+    return painted(np.maximum(ink, specks))
+
+
+def on_a_table(ink):
+    return ImageOps.expand(painted(ink), (35, 22, 28, 40), (60, 40, 30))
+
+
+def cropped(ink):
+    ys, xs = np.nonzero(ink > 0.3)
+    return ink[ys.min() : ys.max() + 1, xs.min() : xs.max() + 1]
+
+
+def hair_thin(digit):
+    ink = enlarged(TILES[digit], 560) > 0.5
+    line = ink & ~(np.roll(ink, 2, 0) & np.roll(ink, 2, 1))
+    return painted(line.astype(float))
+
+
+EVERY_30 = range(-85, 200, 30)
+PAPERS = {
+    "light on dark": lambda d: painted(ink_of(d), (240, 240, 240), (15, 15, 30)),
+    "yellow on white": lambda d: painted(ink_of(d), (255, 240, 0)),
+    "red on green": lambda d: painted(ink_of(d), (200, 40, 40), (40, 200, 40)),
+    "faint pencil": lambda d: painted(ink_of(d), (215, 215, 215), (240, 240, 240)),
+    "hair-thin": hair_thin,
+    "fat": lambda d: painted(thinned(ink_of(d, 168), -3)),
+    "a sharp shadow": lambda d: shadowed(ink_of(d)),
+    "specks": lambda d: specked(ink_of(d)),
+    "a photograph": lambda d: photographed(TILES[d], np.random.default_rng(d)),
+    "ruled": lambda d: lined(ink_of(d), ys=EVERY_30, colour=(120, 150, 220)),
+    "ruled in black": lambda d: lined(ink_of(d), ys=[12, 70]),
+    "squared": lambda d: lined(ink_of(d), EVERY_30, EVERY_30, (130, 150, 200), 1),
+    "squared and turned": lambda d: lined(ink_of(d), EVERY_30, EVERY_30, (90, 90, 120), turn=3),
+    "a box at the edge": lambda d: boxed(ink_of(d), 0),
+    "a box inside": lambda d: boxed(ink_of(d), 7),
+    "pencil in a box": lambda d: boxed(ink_of(d), 4, (185, 185, 185)),
+    "two edges of a box": lambda d: lined(ink_of(d), xs=[4], ys=[95]),
+    "paper on a table": lambda d: on_a_table(ink_of(d)),
+    "in a corner": lambda d: painted(placed(cropped(ink_of(d)), 500, 700, 0, 0)),
+    "touching the border": lambda d: painted(cropped(ink_of(d))),
+    "fat and touching": lambda d: painted(
+        cropped(thinned(ink_of(d, 168), -2)), (255,) * 3, (0,) * 3
+    ),
+    "ten pixels": lambda d: painted(enlarged(TILES[d].reshape(28, 28).copy(), 14)[2:12, 2:12]),
+}
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_each_format_is_known_by_its_content(kind, tmp_path):
+    answers = read(tmp_path, [FORMATS[kind](ink_of(digit)) for digit in (2, 5, 7)])
+    assert [(a.get("text", a), a["verdict"]) for a in answers] == [(d, "accepted") for d in "257"]
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_ink_is_found_on(paper, tmp_path):
+    pictures = [PAPERS[paper](digit) for digit in range(10)]
+    for flags in ([], ["--length", 1]):
+        assert [answer["text"] for answer in read(tmp_path, pictures, *flags)] == list("0123456789")
+
+
+def test_straight_strokes_are_not_taken_for_rules(tmp_path):
+    strokes = {
+        "1": [[(30, 25), (50, 4), (50, 95)], [(20, 95), (80, 95)]],
+        "4": [[(65, 99), (65, 0), (0, 65), (99, 65)]],
+        "7": [[(0, 1), (98, 1), (35, 99)]],
+        "5": [[(80, 10), (20, 10), (20, 48), (80, 48), (80, 90), (20, 90)]],
+    }
+    pictures = [Image.new("L", (100, 100), 255) for _ in strokes]
+    for picture, lines in zip(pictures, strokes.values(), strict=True):
+        for line in lines:
+            ImageDraw.Draw(picture).line(line, 0, 3)
+    assert [answer["text"] for answer in read(tmp_path, pictures)] == list(strokes)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
+def test_orientation_is_honoured_in_answers_boxes_and_regions(kind, tmp_path):
+    upright = painted(np.hstack([ink_of(2), ink_of(5)]))
+    undo = [None, Image.FLIP_LEFT_RIGHT, Image.ROTATE_180, Image.FLIP_TOP_BOTTOM, Image.TRANSPOSE]
+    undo += [Image.ROTATE_90, Image.TRANSVERSE, Image.ROTATE_270]
+    files = []
+    for orientation, turn in enumerate(undo, 1):
+        (exif := Image.Exif())[0x112] = orientation
+        stored = upright if turn is None else upright.transpose(turn)
+        files.append(encoded(stored, kind, exif=exif.tobytes()))
+    answers = read(tmp_path, files, "--region", "120,0,120,100")
+    assert [answer["text"] for answer in answers] == ["5"] * 8
+    boxes = np.array([answer["digits"][0]["box"] for answer in answers])
+    ys, xs = np.nonzero(ink_of(5) > 0.3)
+    expected = [120 + xs.min(), ys.min(), np.ptp(xs) + 1, np.ptp(ys) + 1]
+    np.testing.assert_allclose(boxes, [expected] * 8, atol=3)
+
+
+def test_each_region_of_each_page_is_read(tmp_path, serve):
+    pages = [bilevel(np.hstack([ink_of(d), ink_of(d + 1)])) for d in (2, 6)]
+    fax = encoded(pages[0], "TIFF", compression="group4", save_all=True, append_images=pages[1:])
+    regions = ["--region", "120,0,999,999", "--region", "0,0,120,100", "--region", "500,0,9,9"]
+    answers = read(tmp_path, [fax], *regions, "--save-tiles", tmp_path / "tiles")
+    assert [(a["index"], a["field"], a.get("text")) for a in answers] == [
+        (page, field, text)
+        for page, texts in enumerate([("3", "2", None), ("7", "6", None)])
+        for field, text in enumerate(texts)
+    ]
+    assert "outside the picture, which is 240x100" in answers[2]["error"]
+    assert Image.open(tmp_path / "tiles/0-1-0-0.png").size == (28, 28)
+    assert read(tmp_path, [fax], *regions, "--server", serve("--engine", "cpu").address) == read(
+        tmp_path, [fax], *regions, "--engine", "cpu"
+    )
+
+
+def test_a_digit_is_found_in_a_photo_of_50_megapixels(tmp_path):
+    photo = Image.new("L", (8200, 6100), 210)
+    photo.paste(painted(enlarged(TILES[3], 700), paper=(210,) * 3), (7000, 400))
+    [answer] = read(tmp_path, [encoded(photo, "JPEG")])
+    assert answer["text"] == "3"
+    np.testing.assert_allclose(answer["digits"][0]["box"][:2], [7200, 520], atol=80)
+
+
+def test_what_is_no_digit_is_never_accepted(tmp_path):
+    random, blank = np.random.default_rng(1), np.zeros((100, 120))
+    ys, xs = np.indices(blank.shape)
+    dots = [(np.hypot(xs - 50, ys - 40) < radius).astype(float) for radius in (1, 3, 8, 30)]
+    inks = [blank, blank + 1, *dots, random.random((28, 28)), random.random((200, 200))]
+    inks += [random.random((40, 40)) < 0.5, random.random((90, 90)) < 0.05]
+    pictures = [painted(ink * 1.0) for ink in inks]
+    pictures += [boxed(blank, 5), lined(blank, EVERY_30, EVERY_30), in_alpha(blank, "black")]
+    for flags in ([], ["--length", 1]):
+        answers = read(tmp_path, pictures, *flags)
+        assert [i for i, a in enumerate(answers) if a.get("verdict") == "accepted"] == []
+        for answer in answers[:2] + answers[-3:]:
+            assert (answer["text"], answer["verdict"]) == ("", "no_digit")
+
+    tiles = np.array([np.asarray(painted(ink * 1.0).convert("L").resize((28, 28))) for ink in inks])
+    np.save(tmp_path / "tiles.npy", np.concatenate([tiles, 255 - tiles]))
+    assert "accepted" not in {a["verdict"] for a in records("read", tmp_path / "tiles.npy")}
+
+
+def test_the_least_confidence_can_be_moved():
+    def verdict(*flags):
+        return records("read", ROOT / "samples/7.png", *flags)[0]["verdict"]
+
+    assert (verdict(), verdict("--min-confidence", 1)) == ("accepted", "unsure")
+
+
+def test_a_cut_file_gets_its_error_and_the_others_go_on(tmp_path):
+    files = [make(ink_of(4)) for make in FORMATS.values()]
+    *cut, whole = read(tmp_path, [data[: len(data) * 2 // 3] for data in files] + files[:1])
+    assert {kind: a for kind, a in zip(FORMATS, cut, strict=True) if "error" not in a} == {}
+    assert whole["text"] == "4"
+
+
+def test_refusals_name_their_cause(tmp_path):
+    header = b"IHDR" + struct.pack(">IIBBBBB", 60_000, 60_000, 8, 0, 0, 0, 0)
+    huge = b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + header + struct.pack(">I", zlib.crc32(header))
+    page = Image.new("1", (8, 8))
+    cases = {
+        "PDF files are not read: convert it to PNG": b"%PDF-1.7\n",
+        "HEIC files are not read: convert it to PNG": b"\0\0\0\x18ftypheic\0\0\0\0mif1heic",
+        "60000x60000 pixels are over the limit": huge + b"\0\0\0\0IDAT",
+        "pages are over the limit": encoded(
+            page, "TIFF", save_all=True, append_images=[page] * 300
+        ),
+        "bytes are over the limit": huge + bytes(61 << 20),
+        "the file is empty": b"",
+    }
+    for words, answer in zip(cases, read(tmp_path, list(cases.values())), strict=True):
+        assert words in answer["error"]
+
+
+def test_pngsuite():
+    if "INKLING_TEST_DATA" not in os.environ:
+        pytest.skip("INKLING_TEST_DATA is not set")
+    folder = Path(os.environ["INKLING_TEST_DATA"]) / "pngsuite"
+    lines = run("inkling", "read", folder, "--format", "json").stdout.splitlines()
+    refused = {Path(a["source"]).name: "error" in a for a in map(json.loads, lines)}
+    assert refused == {path.name: path.name.startswith("x") for path in folder.glob("*.png")}
