@@ -8,6 +8,7 @@ option(INKLING_WERROR "Treat warnings as errors" OFF)
 option(INKLING_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Toolchain.cmake)
+include(cmake/ToolkitWorkaround.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)

@@ -39,5 +39,6 @@ configure_file(cmake/InklingConfig.cmake.in InklingConfig.cmake @ONLY)
 write_basic_package_version_file(InklingConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT InklingTargets NAMESPACE inkling:: DESTINATION ${config} COMPONENT development)
 install(FILES ${PROJECT_BINARY_DIR}/InklingConfig.cmake
-              ${PROJECT_BINARY_DIR}/InklingConfigVersion.cmake cmake/Dependencies.cmake
+              ${PROJECT_BINARY_DIR}/InklingConfigVersion.cmake
+              cmake/Dependencies.cmake cmake/ToolkitWorkaround.cmake
   DESTINATION ${config} COMPONENT development)
