@@ -13,7 +13,7 @@ constexpr float kLeastSpacing = 0.16F;
 constexpr float kWidestCandidate = 1.75F;
 constexpr float kWidestGap = 0.45F;
 
-constexpr size_t kMostPieces = 14;  // In a candidate.
+constexpr size_t kMostPieces = 16;  // In a candidate.
 constexpr int kSidestep = 45;       // What a cut pays to move a column, where full ink costs 255.
 constexpr float kShownHeight = 17;
 constexpr float kShownStroke = 1.7F;
@@ -60,7 +60,8 @@ std::vector<Seam> SeamsOf(const Plane& ink, int least_ink, float spacing) {
 
   std::vector<int> starts(ink.width);
   std::iota(starts.begin(), starts.end(), 0);
-  std::ranges::stable_sort(starts, {}, [&](int x) { return down[middle][x] + up[middle][x]; });
+  std::ranges::sort(starts, {},
+                    [&](int x) { return std::pair(down[middle][x] + up[middle][x], x); });
   std::vector<Seam> seams = {Seam(ink.height, 0), Seam(ink.height, ink.width)};
   for (const int start : starts) {
     Seam seam(ink.height, start);
@@ -115,7 +116,7 @@ CutLine::CutLine(const TextLine& line, const std::vector<bool>& whole) : line_(&
     }
     for (Blob& piece : PiecesOf(line.blobs[i], line)) AddPiece(std::move(piece), i);
   }
-  std::ranges::stable_sort(pieces_, {}, &Piece::centre);
+  std::ranges::sort(pieces_, {}, &Piece::centre);
 }
 
 void CutLine::AddPiece(Blob ink, size_t blob) {
@@ -151,6 +152,15 @@ Blob CutLine::InkOf(Candidate candidate) const {
   Blob ink;
   for (size_t i = candidate.first; i < candidate.end; ++i) ink.Add(pieces_[i].ink);
   return ink;
+}
+
+bool CutLine::IsCut(Candidate candidate) const {
+  const auto own = std::span(pieces_).subspan(candidate.first, candidate.end - candidate.first);
+  return std::ranges::any_of(own, [&](const Piece& piece) {
+    int area = 0;
+    for (const Piece& other : own) area += other.blob == piece.blob ? other.ink.area() : 0;
+    return area < line_->blobs[piece.blob].area();
+  });
 }
 
 int CutLine::BlobOf(Candidate candidate) const {

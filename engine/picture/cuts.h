@@ -27,6 +27,8 @@ class CutLine {
 
   Blob InkOf(Candidate candidate) const;
   Box BoxOf(Candidate candidate) const;
+  // Whether it has only a part of some blob.
+  bool IsCut(Candidate candidate) const;
   // The number of the blob that the candidate is all of, or -1.
   int BlobOf(Candidate candidate) const;
 

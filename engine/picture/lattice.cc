@@ -35,7 +35,7 @@ void Offer(std::vector<Hypothesis>& place, Hypothesis offer) {
 
 // Without a length to reach, only "none" and "some" differ.
 void Prune(std::vector<Hypothesis>& place, int length) {
-  std::ranges::stable_sort(place, std::greater(), &Hypothesis::total);
+  std::ranges::sort(place, std::greater(), &Hypothesis::total);
   std::map<int, int> kept;
   std::vector<Hypothesis> survivors;
   for (const Hypothesis& each : place) {

@@ -223,6 +223,8 @@ absl::StatusOr<std::vector<TextLine>> LinesOf(const Plane& ink) {
   return lines;
 }
 
+TextLine LineOfOne(const Blob& digit) { return LineOf({digit.box, digit.box, {digit}}); }
+
 absl::StatusOr<Blob> SoleDigitOf(const Plane& ink) {
   INKLING_ASSIGN_OR_RETURN(std::vector<Blob> blobs, WritingOf(ink));
   if (blobs.empty()) return Blob{};

@@ -28,6 +28,8 @@ struct TextLine {
 // From top to bottom. Fails on more ink than a field can hold.
 absl::StatusOr<std::vector<TextLine>> LinesOf(const Plane& ink);
 
+TextLine LineOfOne(const Blob& digit);
+
 // Where the ink is one digit: all of it, but for specks and for what lies far off. It is empty
 // without ink.
 absl::StatusOr<Blob> SoleDigitOf(const Plane& ink);

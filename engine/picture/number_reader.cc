@@ -18,9 +18,17 @@ namespace {
 constexpr float kSurelyWhole = 0.995F;
 constexpr float kLeastProbability = 1e-7F;  // So that some path always leads through.
 constexpr float kSlantLeftAlone = 0.3F;
-constexpr float kScorerWeight =
-    0.35F;  // In a digit of a number, where it also sees the neighbours.
+constexpr float kSlackForOne = 20;  // The caller has said that it is one digit.
 constexpr size_t kMaxCandidates = 32768;
+
+// How much the scorer's opinion of a digit counts beside the classifier's. It only settles doubts,
+// but for a digit that was cut from its neighbours: it has seen such cuts, and the classifier not.
+struct Say {
+  float weight;
+  float floor;
+};
+constexpr Say kSayInAWholeDigit{0.35F, 0.003F};
+constexpr Say kSayInACutDigit{0.75F, 1e-6F};
 
 using Scores = std::array<float, kScorerClasses>;
 
@@ -39,6 +47,7 @@ struct Symbol {
   char mark = 0;  // None for a digit.
   float probability = 1;
   const Scores* scores = nullptr;
+  bool cut = false;
 };
 
 float DigitShare(const Scores& scores) {
@@ -77,7 +86,14 @@ class NumberReader {
     absl::StatusOr<Blob> digit = SoleDigitOf(ink);
     if (!digit.ok() || digit->pixels.empty()) return Reading{.status = digit.status()};
     const Box box = digit->box;
-    return Finish({{.ink = *std::move(digit), .box = box}}, 1);
+    const TextLine line = LineOfOne(*digit);
+    cuts_.emplace_back(line, std::vector<bool>(line.blobs.size(), true));
+    std::vector<Scored> all = {{0, {0, cuts_[0].pieces()}, {}}};
+    if (model_.scorer) INKLING_RETURN_IF_ERROR(Score(all));
+    // Two digits, or a dot, are no answer to the question.
+    const float share =
+        model_.scorer ? std::min(1.0F, kSlackForOne * DigitShare(all[0].scores)) : 1;
+    return Finish({{.ink = *std::move(digit), .box = box, .scores = &all[0].scores}}, share);
   }
 
   absl::StatusOr<Reading> ReadLines(const Plane& ink) {
@@ -110,9 +126,10 @@ class NumberReader {
       const TextLine& line = cuts_[scored.line].line();
       Blob own = cuts_[scored.line].InkOf(scored.candidate);
       const Box box = line.Outer(own.box);
-      symbols.push_back(
-          {scored.line, std::move(own), box, std::max(0.0F, line.slant - kSlantLeftAlone),
-           kind < kDigitCount ? '\0' : ".,-#"[kind - kDot], arc.probability, &scored.scores});
+      symbols.push_back({scored.line, std::move(own), box,
+                         std::max(0.0F, line.slant - kSlantLeftAlone),
+                         kind < kDigitCount ? '\0' : ".,-#"[kind - kDot], arc.probability,
+                         &scored.scores, cuts_[scored.line].IsCut(scored.candidate)});
     }
     if (std::ranges::count(symbols, '\0', &Symbol::mark) == 1) ReadAsASoleDigit(ink, symbols);
     return Finish(symbols, path.share);
@@ -192,7 +209,6 @@ class NumberReader {
   static void ReadAsASoleDigit(const Plane& ink, std::vector<Symbol>& symbols) {
     Symbol& digit = *std::ranges::find(symbols, '\0', &Symbol::mark);
     digit.slant = 0;
-    digit.scores = nullptr;
     absl::StatusOr<Blob> sole = SoleDigitOf(ink);
     if (symbols.size() > 1 || !sole.ok() || Union(sole->box, digit.box) != sole->box) return;
     if (LongerSide(sole->box) * 4 > LongerSide(digit.box) * 5) return;
@@ -200,13 +216,13 @@ class NumberReader {
     digit.ink = *std::move(sole);
   }
 
-  void Weigh(const Scores& scores, DigitReading& digit) const {
-    if (!model_.scorer) return;
+  static void Weigh(const Scores& scores, Say say, DigitReading& digit) {
+    const float total = DigitShare(scores) + kLeastProbability;
     float sum = 0;
     for (size_t d = 0; d < kDigitCount; ++d) {
       sum += digit.probabilities[d] =
-          std::pow(digit.probabilities[d] + kLeastProbability, 1 - kScorerWeight) *
-          std::pow(scores[d] + kLeastProbability * kLeastProbability, kScorerWeight);
+          std::pow(digit.probabilities[d] + kLeastProbability, 1 - say.weight) *
+          std::pow(scores[d] / total + say.floor, say.weight);
     }
     for (float& probability : digit.probabilities) probability /= sum;
   }
@@ -240,7 +256,8 @@ class NumberReader {
           DigitReading{.box = symbol.box, .tile = {tile.begin(), tile.end()}});
       std::copy_n(&answers.probabilities[i * kDigitCount], kDigitCount,
                   digit.probabilities.begin());
-      if (symbol.scores != nullptr) Weigh(*symbol.scores, digit);
+      if (model_.scorer)
+        Weigh(*symbol.scores, symbol.cut ? kSayInACutDigit : kSayInAWholeDigit, digit);
       digit.digit = std::ranges::max_element(digit.probabilities) - digit.probabilities.begin();
       digit.confidence = digit.probabilities[digit.digit];
       reading.confidence *= digit.confidence;

@@ -21,7 +21,7 @@ struct Writer {
                                                           : random.Between(0.02F, 0.055F))),
         thinning(random.Chance(0.5F) ? 0 : random.Between(0, 170)),
         drawn(random.Chance(0.4F) ? 0 : random.Between(0.2F, 1.1F)),
-        touching(random.Chance(0.35F) ? 0 : random.Between(0, 0.7F)),
+        touching(random.Chance(0.25F) ? 0 : random.Between(0, 0.8F)),
         spacing(height * random.Between(0.1F, 0.6F)),
         unevenness(random.Between(0, 0.2F)),
         zero(random.Between(0.55F, 0.85F)),
@@ -204,10 +204,12 @@ class Composer {
                           edge_[std::min(y + 1, side_ - 1)] - first});
     }
     const int beside = std::max(side_ / 4, std::ranges::max(edge_)) - leftmost;
-    const int tucked = std::max(
-        contact, beside - static_cast<int>(writer_.height * (kind < kDigitCount ? 0.3F : 0.12F)));
+    const float depth = kind >= kDigitCount                ? 0.12F
+                        : touching && random_.Chance(0.7F) ? 0.75F
+                                                           : 0.3F;
+    const int tucked = std::max(contact, beside - static_cast<int>(writer_.height * depth));
     const float room =
-        touching ? -random_.Between(0, 2.2F * writer_.pen)
+        touching ? -random_.Between(0, 0.1F * writer_.height)
                  : 1.5F + writer_.spacing * random_.Between(0, kind < kDigitCount ? 1 : 0.6F);
     const int left =
         std::min(ink_.width - side_, (touching || random_.Chance(0.5F) ? tucked : beside) +

@@ -1,6 +1,7 @@
 #include "engine/train/device.h"
 
 #include "engine/train/cpu/learners.h"
+#include "engine/train/networks.h"
 
 #ifdef INKLING_HAVE_CUDA
 #include "engine/cuda/resources.h"
@@ -40,7 +41,13 @@ absl::StatusOr<std::unique_ptr<Learners>> TrainingDevice::MakeLearners(Classroom
 }
 
 absl::StatusOr<EngineFactory::Made> TrainingDevice::MakeEngines(const Model& model) {
-  return factory_.Make(gpu_ ? kAutoEngine : kCpuEngine, model);
+  // Loading cuBLAS takes 500 MB of the host's memory, which only heavy networks repay.
+  constexpr size_t kHeavy = 2'000'000;
+  size_t work = 0;
+  for (const Geometry& layer : GeometryOf(model.first_network())) work += layer.multiply_adds();
+  const bool fused =
+      model.networks.size() == 1 && GeometryOf(model.first_network()) == GeometryOf(PaperNetwork());
+  return factory_.Make(gpu_ && (fused || work >= kHeavy) ? kAutoEngine : kCpuEngine, model);
 }
 
 absl::StatusOr<std::vector<float>> TrainingDevice::Compute(const Network& network,

@@ -73,7 +73,7 @@ Network AutoencoderOf(int hidden) {
 }
 
 Network ScorerNetwork() {
-  return NetworkOf({Convolution(16, 5, 2, 2), Convolution(32, 4, 2, 1), Convolution(48, 3, 1, 0),
+  return NetworkOf({Convolution(16, 5, 2, 2), Convolution(48, 4, 2, 1), Convolution(48, 3, 1, 0),
                     Convolution(64, 3, 1, 0), Dense(128, kRelu), Dense(kScorerClasses, kIdentity)});
 }
 

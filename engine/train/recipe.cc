@@ -82,7 +82,7 @@ Course ScorerCourse() {
                           .shift = 0.8F,
                           .elastic = 0.7F,
                           .stroke = 0.3F}},
-          {.epochs = 12, .rate = 0.003F}};
+          {.epochs = 20, .rate = 0.003F}};
 }
 
 }  // namespace inkling

@@ -15,8 +15,8 @@ namespace {
 constexpr size_t kMaxValidationTiles = 5000;
 constexpr size_t kTilesPerValidationTile = 12;
 constexpr size_t kMaxDrawnTiles = 60'000;
-constexpr size_t kScorerExamplesPerTile = 24;
-constexpr size_t kMaxScorerExamples = 1'400'000;
+constexpr size_t kScorerExamplesPerTile = 40;
+constexpr size_t kMaxScorerExamples = 2'200'000;
 constexpr size_t kLeastStepsToLearn = 100;
 
 absl::Status CheckData(const LabelledTiles& data, bool classifier) {
