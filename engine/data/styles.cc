@@ -119,6 +119,7 @@ LabelledTiles DrawStyledDigits(size_t count, uint64_t seed) {
       std::to_array<uint8_t>({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 7, 4, 1, 7, 9, 1});
   constexpr float kInkSide = 20;
   LabelledTiles set;
+  set.tiles.reserve(count * kTileBytes);
   for (size_t i = 0; i < count; ++i) {
     Random random{seed, i};
     const uint8_t digit = kTurns[i % kTurns.size()];

@@ -78,6 +78,10 @@ std::string ChecksumOf(const Safetensors& contents) {
   return fmt::format("{:016x}", XXH3_64bits_digest(&state));
 }
 
+std::string ChecksumOf(std::span<const uint8_t> bytes) {
+  return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
+}
+
 Safetensors ContentsOf(const Model& model) {
   Safetensors contents{.metadata = {{kFormatKey, std::string(kFormatVersion)},
                                     {kVersionKey, std::to_string(model.version)},

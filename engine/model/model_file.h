@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,9 @@ Safetensors ContentsOf(const Model& model);
 
 // The checksum of all the metadata but the checksum itself, and of all the tensors.
 std::string ChecksumOf(const Safetensors& contents);
+
+// The same kind of checksum, of any bytes.
+std::string ChecksumOf(std::span<const uint8_t> bytes);
 
 // Replaces the file atomically, unless the new one would not load. Returns its checksum.
 absl::StatusOr<std::string> SaveModel(const Model& model, const std::filesystem::path& path);

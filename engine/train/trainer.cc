@@ -32,13 +32,8 @@ absl::Status CheckData(const LabelledTiles& data, bool classifier) {
 }
 
 std::string FingerprintOf(const LabelledTiles& set) {
-  const auto text = [](const std::vector<uint8_t>& bytes) {
-    return std::string(bytes.begin(), bytes.end());
-  };
-  Safetensors contents;
-  contents.metadata = {{"labels", text(set.labels)}};
-  contents.metadata["tiles"] = text(set.tiles);
-  return fmt::format("{} images, checksum {}", set.size(), ChecksumOf(contents));
+  return fmt::format("{} images, checksums {} and {}", set.size(), ChecksumOf(set.tiles),
+                     ChecksumOf(set.labels));
 }
 
 std::map<std::string, std::string> SettingsOf(const Recipe& recipe, const Wishes& wishes,
@@ -95,6 +90,7 @@ class Run {
                                      training_.rbegin() + static_cast<int>(count));
     training_.resize(data.size() - count);
     result_.validation = Picked(result_.validation_places);
+    result_.validation.tiles.shrink_to_fit();
   }
 
   absl::StatusOr<TrainingResult> Train(const Recipe& recipe, const TrainingHooks& hooks,
@@ -127,7 +123,8 @@ class Run {
  private:
   LabelledTiles Picked(const std::vector<size_t>& places) const {
     LabelledTiles set;
-    set.tiles.reserve(places.size() * kTileBytes);
+    // Pages that are never touched cost nothing, whereas growing would need a second copy.
+    set.tiles.reserve((places.size() + kMaxDrawnTiles) * kTileBytes);
     for (const size_t place : places) set.Add(TileAt(data_.tiles, place), data_.labels[place]);
     return set;
   }

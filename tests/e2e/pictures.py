@@ -47,30 +47,31 @@ def photographed(tile, random):
     return encoded(Image.fromarray(np.clip(grey, 0, 255).astype(np.uint8)), "JPEG", quality=75)
 
 
-def side_by_side(tiles, random, touching=0.0):
-    """The ink of a number. A touching digit slides left until it overlaps its neighbour."""
+def side_by_side(tiles, random, touching=0.0, overlap=0):
+    """The ink of a number. A touching digit slides left until its dark pixels are next to those
+    before it, and then `overlap` pixels further."""
     line, end = np.zeros((36, 30 * len(tiles) + 8)), 0
     for i, tile in enumerate(tiles):
         columns = np.flatnonzero(tile.reshape(28, 28).max(0))
         ink = tile.reshape(28, 28)[:, columns[0] : columns[-1] + 1] / 255
         top, left = random.integers(2, 7), end + random.integers(2, 7)
         if i > 0 and random.random() < touching:
-            for _ in range(ink.shape[1] + 4):
-                if (np.minimum(line[top : top + 28, left : left + ink.shape[1]], ink) > 0.5).any():
-                    break
-                left = max(0, left - 1)
+            near = thinned(line, -1)[top : top + 28] > 0
+            while left > overlap and not (near[:, left : left + ink.shape[1]] & (ink > 0.5)).any():
+                left -= 1
+            left -= overlap
         line = np.maximum(line, placed(ink, *line.shape, top, left))
         end = max(end, left + ink.shape[1])
     return line[:, : end + 4]
 
 
-def write_numbers(folder, tiles, labels, count, touching, seed=1):
+def write_numbers(folder, tiles, labels, count, touching, overlap=0, seed=1):
     """A labelled set of numbers of 2 to 10 digits, at twice the tiles' size."""
     random, rows = np.random.default_rng(seed), ["file,label"]
     folder.mkdir()
     for i in range(count):
         picks = random.integers(0, len(tiles), random.integers(2, 11))
-        image = painted(side_by_side(tiles[picks], random, touching))
+        image = painted(side_by_side(tiles[picks], random, touching, overlap))
         image.resize((2 * image.width, 2 * image.height), Image.BICUBIC).save(folder / f"{i}.png")
         rows.append(f"{i}.png," + "".join(str(labels[pick]) for pick in picks))
     (folder / "labels.csv").write_text("\n".join(rows))

@@ -13,7 +13,6 @@ from pictures import encoded, enlarged, painted, photographed, placed, thinned
 from PIL import Image, ImageDraw, ImageOps
 
 TILES = read_tiles(SAMPLES)
-MODEL = os.environ.get("INKLING_TEST_MODEL", "digits-accurate")
 
 
 def read(folder, files, *flags):
@@ -21,7 +20,7 @@ def read(folder, files, *flags):
     paths = [folder / f"{i}.bin" for i in range(len(files))]
     for path, data in zip(paths, files, strict=True):
         path.write_bytes(data if isinstance(data, bytes) else encoded(data))
-    done = run("inkling", "read", *paths, *flags, "--model", MODEL, "--format", "json")
+    done = run("inkling", "read", *paths, *flags, "--format", "json")
     answers = [json.loads(line) for line in done.stdout.splitlines()]
     assert done.returncode == any("error" in answer for answer in answers), done.stderr
     return answers
@@ -144,10 +143,8 @@ PAPERS = {
     "paper on a table": lambda d: on_a_table(ink_of(d)),
     "in a corner": lambda d: painted(placed(cropped(ink_of(d)), 500, 700, 0, 0)),
     "touching the border": lambda d: painted(cropped(ink_of(d))),
-    "fat and touching": lambda d: painted(
-        cropped(thinned(ink_of(d, 168), -2)), (255,) * 3, (0,) * 3
-    ),
-    "ten pixels": lambda d: painted(enlarged(TILES[d].reshape(28, 28).copy(), 14)[2:12, 2:12]),
+    "fat and near the border": lambda d: painted(np.pad(cropped(thinned(ink_of(d, 168), -3)), 3)),
+    "ten pixels": lambda d: painted(enlarged(TILES[d], 14)[2:12, 2:12]),
 }
 
 
@@ -162,6 +159,13 @@ def test_ink_is_found_on(paper, tmp_path):
     pictures = [PAPERS[paper](digit) for digit in range(10)]
     for flags in ([], ["--length", 1]):
         assert [answer["text"] for answer in read(tmp_path, pictures, *flags)] == list("0123456789")
+
+
+def test_the_hole_of_a_fat_0_is_not_the_ink(tmp_path):
+    ink = cropped(thinned(ink_of(0, 168), -8))
+    pictures = [painted(ink, *colours) for colours in [((0,) * 3, (255,) * 3), ((255,) * 3, (0,) * 3)]]
+    pictures += [picture.resize((16, 16), Image.BOX) for picture in pictures]
+    assert [answer["text"] for answer in read(tmp_path, pictures, "--length", 1)] == ["0"] * 4
 
 
 def test_straight_strokes_are_not_taken_for_rules(tmp_path):

@@ -42,6 +42,10 @@ absl::StatusOr<std::optional<Checkpoint>> CheckpointToResume(const fs::path& pat
 absl::Status Run(const TrainFlags& flags) {
   INKLING_RETURN_IF_ERROR(WithContext(Printable(flags.out), CheckWritable(flags.out)));
   INKLING_ASSIGN_OR_RETURN(const Wishes wishes, flags.ToWishes());
+  // A queue on the GPU for each network. They cost host memory, so one network gets no more.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS",
+         std::to_string(flags.nets.value_or(flags.ToRecipe(wishes).main.nets)).c_str(),
+         /*replace=*/0);
   INKLING_ASSIGN_OR_RETURN(const auto device, TrainingDevice::Open(flags.device, flags.threads));
   const fs::path checkpoint = Beside(flags.out, ".checkpoint");
   INKLING_ASSIGN_OR_RETURN(auto resume, CheckpointToResume(checkpoint, flags.resume));
@@ -54,7 +58,8 @@ absl::Status Run(const TrainFlags& flags) {
   const Recipe& recipe = flags.ToRecipe(wishes);
   fmt::print(stderr, "Recipe {}, {} images, on {}\n", recipe.name, data.size(), device->name());
   absl::StatusOr<TrainingResult> result =
-      Train(recipe, wishes, data, *device, Supervisor(checkpoint, flags.checkpoint_every).Hooks(), std::move(resume));
+      Train(recipe, wishes, data, *device, Supervisor(checkpoint, flags.checkpoint_every).Hooks(),
+            std::move(resume));
   INKLING_RETURN_IF_ERROR(result.status());
 
   const fs::path name = source.has_filename() ? source.filename() : source.parent_path().filename();
@@ -70,7 +75,6 @@ absl::Status Run(const TrainFlags& flags) {
 }  // namespace inkling
 
 int main(int argc, char** argv) {
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*replace=*/0);  // A queue for each network's stream.
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on the size of files is then an error like a full disk.
   inkling::TrainFlags flags;
   inkling::CommandLine line("inkling-train", "Trains a model that reads handwritten digits.",
