@@ -84,8 +84,8 @@ def test_the_cuda_image_lacks_only_a_driver(cuda_image):
     done = run_confined(cuda_image, "inkling-server", "--engine", "cuda")
     assert done.returncode == 1
     assert "driver" in done.stderr
-    libraries = run_confined(cuda_image, "env", "LD_PRELOAD=libcublas.so.13", "true")
-    assert (libraries.returncode, libraries.stderr) == (0, "")
+    loaded = run_confined(cuda_image, "env", "LD_PRELOAD=libcublas.so.13", "cat", "/proc/self/maps")
+    assert "libcublasLt.so.13" in loaded.stdout
 
 
 def test_a_server_without_a_model_is_not_healthy():
