@@ -2,7 +2,7 @@
 "use strict";
 
 const WIDTH = 720;
-const PEN_WIDTH = 11;
+const PEN_WIDTH = 1 / 28; // Of the height.
 const KEY_STEP = 20;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -151,8 +151,8 @@ class Pad {
   }
 
   #trace(context, colour) {
-    Object.assign(context, { lineWidth: PEN_WIDTH, lineCap: "round", lineJoin: "round" });
-    context.strokeStyle = colour;
+    Object.assign(context, { strokeStyle: colour, lineCap: "round", lineJoin: "round" });
+    context.lineWidth = PEN_WIDTH * this.#height;
     context.beginPath();
     for (const [first, ...rest] of this.#strokes) {
       context.moveTo(first[0] + 0.01, first[1]); // A line of no length would leave no dot.

@@ -1,0 +1,58 @@
+"""Runs the examples of docs/api.md, against a server on other ports."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from harness import BUILD, ROOT
+from peers import need_package, need_program, output_of
+
+BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
+ALL_DIGITS = "[0 1 2 3 4 5 6 7 8 9]\n"
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
+
+
+def example(server, start):
+    [text] = [text for _, text in BLOCKS if text.startswith(start)]
+    return text.replace("http://127.0.0.1:8000", server.url).replace(
+        "127.0.0.1:8001", server.address
+    )
+
+
+def in_shell(text, program):
+    text = f"PATH={Path(need_program(program)).parent}:$PATH\n{text}"
+    return output_of("bash", "-ec", text, cwd=ROOT)
+
+
+def in_python(text):
+    return output_of(sys.executable, "-c", text, cwd=ROOT, env={"PYTHONPATH": "clients/python/src"})
+
+
+def test_each_example_has_a_test_below():
+    assert [language for language, _ in BLOCKS] == ["sh", "python", "cpp", "sh", "python"]
+
+
+def test_curl(server):
+    assert in_shell(example(server, "curl"), "curl").count('"text":"7"') == 2
+
+
+def test_python(server):
+    assert in_python(example(server, "import asyncio")) == "7 accepted\n" + 2 * ALL_DIGITS
+
+
+def test_cpp(server):
+    assert output_of(BUILD / "tests/api-example", server.address, cwd=ROOT) == "7 accepted\n"
+
+
+def test_grpcurl(server):
+    assert '"text": "7"' in in_shell(example(server, "grpcurl"), "grpcurl")
+
+
+def test_tritonclient(server):
+    need_package("tritonclient")
+    assert in_python(example(server, "import numpy")) == ALL_DIGITS
