@@ -9,11 +9,12 @@ namespace {
 
 // For a content security policy: a hash for each <tag> of the page, so that no other may run.
 std::string HashesOf(const std::string& tag) {
+  const std::string_view page = PageText();
   const std::string open = "<" + tag + ">";
   std::string hashes;
-  for (size_t at = 0; (at = kPageText.find(open, at)) != std::string_view::npos;) {
+  for (size_t at = 0; (at = page.find(open, at)) != std::string_view::npos;) {
     at += open.size();
-    const std::string_view text = kPageText.substr(at, kPageText.find("</" + tag, at) - at);
+    const std::string_view text = page.substr(at, page.find("</" + tag, at) - at);
     std::string digest(SHA256_DIGEST_LENGTH, 0);
     SHA256(reinterpret_cast<const uint8_t*>(text.data()), text.size(),
            reinterpret_cast<uint8_t*>(digest.data()));
@@ -28,7 +29,7 @@ void SendPage(HttpExchange& exchange) {
       "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
       HashesOf("script"), HashesOf("style"));
   exchange.Reply({.type = "text/html; charset=utf-8",
-                  .body = std::string(kPageText),
+                  .body = std::string(PageText()),
                   .headers = {{"Content-Security-Policy", policy}}});
 }
 

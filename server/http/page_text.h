@@ -5,6 +5,6 @@
 namespace inkling {
 
 // All of clients/web as one HTML file. embed_page.cmake defines it.
-extern const std::string_view kPageText;
+std::string_view PageText();
 
 }  // namespace inkling
