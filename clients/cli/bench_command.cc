@@ -15,7 +15,8 @@ namespace inkling {
 namespace {
 
 constexpr size_t kMaxBatch = 1 << 20;
-constexpr size_t kDigits = 512;
+constexpr size_t kDrawnDigits = 512;
+constexpr size_t kMaxDigits = 16384;
 constexpr Duration kMaxWarmUp = std::chrono::milliseconds(200);
 
 struct Flags {
@@ -75,9 +76,9 @@ absl::StatusOr<Subject> RemoteSubject(const Flags& flags) {
 }
 
 absl::StatusOr<std::vector<uint8_t>> DigitsOf(const std::string& data) {
-  if (data.empty()) return DrawDigits(kDigits, /*seed=*/1).tiles;
+  if (data.empty()) return DrawDigits(kDrawnDigits, /*seed=*/1).tiles;
   INKLING_ASSIGN_OR_RETURN(const std::unique_ptr<EntryReader> reader, OpenEntries(data));
-  INKLING_ASSIGN_OR_RETURN(Entries entries, reader->Read(kDigits));
+  INKLING_ASSIGN_OR_RETURN(Entries entries, reader->Read(kMaxDigits));
   if (entries.tiles.empty()) return InvalidArgument("it holds no 28x28 tiles");
   return std::move(entries.tiles);
 }
@@ -167,7 +168,7 @@ Command AddBench(CommandLine& program) {
       "--rate", flags->rate, 0.001, 1e8,
       "Send this many requests a second, answered or not; latency counts from the planned time");
   line.Text("--data", flags->data, "FILE",
-            "Use the first 512 tiles of this file (default: drawn digits)");
+            "Use the first 16,384 tiles of this file (default: drawn digits)");
   line.Text("--plot", flags->plot, "FILE", "Also draw throughput against batch size, as SVG");
   DeclareFormat(line, flags->format);
   const Flag stream = line.Switch("--stream", flags->stream, "Use RecognizeStream");

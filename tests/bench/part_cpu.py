@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import onnxruntime
-from harness import run
+from harness import records, run
 from setting import CPUS, on_cpus, rate_row, time_row
 
 
@@ -53,6 +53,19 @@ def peers_for(setting, batch):
     return peers
 
 
+def others_on_one_core(setting, ours):
+    name, call = next(iter(peers_for(setting, 512).items()))
+    flags = ["--engine", "cpu", "--precision", "int8"]
+    if run("inkling", "eval", setting.images, *flags).returncode == 0:
+        errors = [records("eval", setting.images, *f)[0]["error_rate"] for f in (flags, flags[:2])]
+        own, theirs = setting.in_turns(partial(ours, 512, *flags[2:]), partial(setting.time, call))
+        work = f"One core, batch 512, int8 ({1e4 * (errors[0] - errors[1]):+.0f} errors in 10,000)"
+        yield rate_row(work, 512e6 / own, f"{name}, float32", 512e6 / theirs)
+    accurate = partial(ours, 10_000, "--model", "digits-accurate")
+    own, plain = setting.in_turns(accurate, partial(ours, 10_000))
+    yield rate_row("One core, digits-accurate", 1e10 / own, "digits", 1e10 / plain)
+
+
 def measure(setting):
     setting.check("the cpu engine", setting.read("--engine", "cpu"))
 
@@ -69,6 +82,8 @@ def measure(setting):
                     yield time_row("One core, one image", own, name, theirs)
                 else:
                     yield rate_row("One core, batch 512", 512e6 / own, name, 512e6 / theirs)
+
+        yield from others_on_one_core(setting, ours)
 
     batch = 512 * len(CPUS)
     every, one = setting.in_turns(partial(ours, batch), partial(ours, batch, "--threads", 1))

@@ -1,8 +1,9 @@
 """Measures Inkling beside its peers, on the same weights and digits, and prints Markdown.
 
-    python3 tests/bench/run.py MNIST_FOLDER [cpu] [gpu] [server] [operation]
+    python3 tests/bench/run.py MNIST_FOLDER [PART...] [--help]
 
-It needs a build with tests, and the packages in requirements.txt; `gpu` also needs PyTorch.
+It needs a build with tests, and the packages in requirements.txt; `gpu` also needs PyTorch,
+and `triton` says what it needs.
 docs/performance.md explains each figure.
 """
 
@@ -16,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from setting import Setting, cpu_name
 
-PARTS = ["cpu", "gpu", "server", "operation"]
+PARTS = ["cpu", "gpu", "scaling", "server", "operation", "pictures", "python", "triton"]
 
 
 def main():

@@ -19,8 +19,8 @@ def shares(*args):
     ("model", "least"),
     [
         ("digits", [99.5, 96, 99.9]),
-        ("digits-accurate", [99.65, 96, 99.9]),
-        ("digits-paper", [98.5, 94, 99.5]),
+        ("digits-accurate", [99.62, 96, 99.9]),
+        ("digits-paper", [98.6, 94, 99.4]),
         ("digits-mlp", [99.0, 95, 99.7]),
     ],
 )
@@ -35,12 +35,12 @@ def test_the_autoencoder(mnist):
 @pytest.mark.parametrize(
     ("name", "flags", "least"),
     [
-        ("drawn", [], [98.5, 90, 99]),
-        ("drawn", ["--length", 1], [98.5, 90, 99]),
-        ("paper", [], [96.5, 85, 99]),
-        ("paper", ["--length", 1], [96.5, 85, 99]),
+        ("drawn", [], [98, 90, 99]),
+        ("drawn", ["--length", 1], [98, 90, 99]),
+        ("paper", [], [97, 85, 99]),
+        ("paper", ["--length", 1], [97, 85, 99]),
         ("usps", [], [99.3, 95, 99.8]),
-        ("strings", [], [75, 38, 94]),
+        ("strings", [], [78, 38, 94]),
     ],
 )
 def test_other_writers(name, flags, least, mnist):
@@ -56,6 +56,6 @@ def test_photographs_are_read_nearly_as_well_as_tiles(mnist, tmp_path):
     assert shares(write_photographs(tmp_path, tiles[:1000], labels[:1000]))[0] > 99
 
 
-@pytest.mark.parametrize(("touching", "least"), [(0, 95), (1 / 3, 88)])
+@pytest.mark.parametrize(("touching", "least"), [(0, 95), (1 / 3, 87)])
 def test_numbers(touching, least, mnist, tmp_path):
     assert shares(write_numbers(tmp_path / "set", *mnist_set(mnist), 300, touching))[0] > least

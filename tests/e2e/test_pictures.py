@@ -163,7 +163,9 @@ def test_ink_is_found_on(paper, tmp_path):
 
 def test_the_hole_of_a_fat_0_is_not_the_ink(tmp_path):
     ink = cropped(thinned(ink_of(0, 168), -8))
-    pictures = [painted(ink, *colours) for colours in [((0,) * 3, (255,) * 3), ((255,) * 3, (0,) * 3)]]
+    pictures = [
+        painted(ink, *colours) for colours in [((0,) * 3, (255,) * 3), ((255,) * 3, (0,) * 3)]
+    ]
     pictures += [picture.resize((16, 16), Image.BOX) for picture in pictures]
     assert [answer["text"] for answer in read(tmp_path, pictures, "--length", 1)] == ["0"] * 4
 

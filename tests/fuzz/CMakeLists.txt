@@ -6,9 +6,9 @@ function(inkling_fuzzer name)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
 endfunction()
 
-foreach(name idx model model_description text)
+foreach(name checkpoint model model_description picture table text)
   inkling_fuzzer(${name} inkling::data inkling::program inkling::runtime inkling::service
-                 nlohmann_json::nlohmann_json)
+                 inkling::picture inkling::train nlohmann_json::nlohmann_json)
 endforeach()
 inkling_fuzzer(http_request inkling::http)
 inkling_fuzzer(infer_json inkling::inference)
