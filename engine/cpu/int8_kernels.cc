@@ -67,8 +67,8 @@ constexpr auto BlockKernels(std::index_sequence<kIndices...> /*indices*/) {
 // them.
 INKLING_VNNI void MusterLine(const uint8_t* const* rows, size_t offset, size_t width, Quads* out) {
   for (size_t image = 0; image < kSquad; image += kLanes) {
-    const __m512i low = _mm512_loadu_si512(rows + image);
-    const __m512i high = _mm512_loadu_si512(rows + image + kLanes / 2);
+    const __m512i low = _mm512_loadu_si512(static_cast<const void*>(rows + image));
+    const __m512i high = _mm512_loadu_si512(static_cast<const void*>(rows + image + kLanes / 2));
     __m512i later = _mm512_setzero_si512();
     for (size_t x = (width - 1) / kQuad * kQuad; x < width; x -= kQuad) {
       const size_t start = std::min(x, width - kQuad);  // No byte beyond the line is read.

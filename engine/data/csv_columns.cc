@@ -29,6 +29,7 @@ Look LookOf(const CsvRow& header, std::span<const CsvRow> rows, size_t column) {
   if (column < header.size() && IsLabelName(header[column])) return kNamedLabel;
   if (column < header.size() && IsOneOf(header[column], kIndexNames)) return kNamedOther;
   std::vector<float> values;
+  values.reserve(rows.size());
   for (const CsvRow& row : rows) values.push_back(NumberIn(row[column]).value_or(NAN));
   const auto all = [&](const auto& test) { return std::ranges::all_of(values, test); };
   if (all([](float v) { return v == 0; })) return kZeros;
@@ -67,6 +68,7 @@ absl::StatusOr<CsvColumns> ColumnsOf(const CsvRow& header, std::span<const CsvRo
   if (others > kMaxOtherColumns)
     return InvalidArgument("it has {} values, and a tile has {}", columns.count, kTileBytes);
   std::vector<Look> looks;  // Of the columns at the start, and then at the end.
+  looks.reserve(2 * others);
   for (size_t i = 0; i < 2 * others; ++i)
     looks.push_back(LookOf(header, rows, i < others ? i : kTileBytes + i - others));
 

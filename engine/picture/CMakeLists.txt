@@ -13,3 +13,4 @@ inkling_library(picture
   PUBLIC inkling::model
   PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::exif PkgConfig::webp)
 target_include_directories(inkling_picture SYSTEM PRIVATE ${INKLING_STB})
+target_compile_options(inkling_picture PRIVATE -fno-math-errno) # Lets square roots vectorise.

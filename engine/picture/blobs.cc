@@ -1,6 +1,10 @@
 #include "engine/picture/blobs.h"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "engine/picture/filters.h"
 
 namespace inkling {
 namespace {
@@ -20,13 +24,16 @@ size_t RootOf(std::vector<Run>& runs, size_t run) {
 std::vector<Run> JoinedRuns(const Plane& plane, int least) {
   std::vector<Run> runs;
   size_t above = 0;
+  const Plane mask = MaskOf(plane, least);
   for (int y = 0; y < plane.height; ++y) {
-    const uint8_t* const row = plane[y];
+    const auto next = [&](int from, uint8_t value) {
+      const auto* const found =
+          static_cast<const uint8_t*>(std::memchr(mask[y] + from, value, mask.width - from));
+      return found == nullptr ? mask.width : static_cast<int>(found - mask[y]);
+    };
     const size_t row_start = runs.size();
-    for (int x = 0; x < plane.width; ++x) {
-      if (row[x] < least) continue;
-      const int first = x;
-      while (x < plane.width && row[x] >= least) ++x;
+    for (int first = next(0, 1), x = 0; first < plane.width; first = next(x, 1)) {
+      x = next(first, 0);
       runs.push_back({y, first, x, runs.size()});
       while (above < row_start && runs[above].end < first) ++above;
       for (size_t other = above; other < row_start && runs[other].first <= x; ++other) {
@@ -56,22 +63,25 @@ void Blob::Add(const Blob& other) {
 
 std::vector<Blob> BlobsOf(const Plane& plane, int least) {
   std::vector<Run> runs = JoinedRuns(plane, least);
-  std::vector<Blob> blobs;
   std::vector<size_t> numbers(runs.size());
+  std::vector<size_t> areas;
   for (size_t i = 0; i < runs.size(); ++i) {
     const size_t root = RootOf(runs, i);
-    if (root == i) {
-      numbers[i] = blobs.size();
-      blobs.emplace_back();
-    }
-    Blob& blob = blobs[numbers[root]];
-    const Run& run = runs[i];
-    blob.box = Union(blob.box, {run.first, run.y, run.end - run.first, 1});
-    for (int x = run.first; x < run.end; ++x) {
-      blob.pixels.push_back(
-          {static_cast<uint16_t>(x), static_cast<uint16_t>(run.y), plane[run.y][x]});
-      blob.peak = std::max<int>(blob.peak, plane[run.y][x]);
-    }
+    numbers[i] = root == i ? areas.size() : numbers[root];
+    if (root == i) areas.push_back(0);
+    areas[numbers[i]] += runs[i].end - runs[i].first;
+  }
+  std::vector<Blob> blobs(areas.size());
+  for (size_t i = 0; i < blobs.size(); ++i) blobs[i].pixels.resize(std::exchange(areas[i], 0));
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const auto [y, first, end, parent] = runs[i];
+    Blob& blob = blobs[numbers[i]];
+    const uint8_t* const row = plane[y];
+    Pixel* out = &blob.pixels[std::exchange(areas[numbers[i]], areas[numbers[i]] + end - first)];
+    for (int x = first; x < end; ++x)
+      *out++ = {static_cast<uint16_t>(x), static_cast<uint16_t>(y), row[x]};
+    blob.box = Union(blob.box, {first, y, end - first, 1});
+    blob.peak = std::max<int>(blob.peak, *std::max_element(row + first, row + end));
   }
   return blobs;
 }

@@ -190,7 +190,14 @@ void CutLine::Show(Candidate candidate, MutableTileView tile) const {
 
   // The candidate's ink and its neighbours', each with a border of one pixel.
   constexpr int kSide = kTileSide + 2;
-  std::array<std::array<float, kSide * kSide>, 2> layers{};
+  std::array<std::array<uint32_t, kSide * kSide>, 2> layers{};
+  constexpr int kBits = 12;  // Of a position's fraction. One left of the tile wraps to a large one.
+  const auto step = static_cast<uint32_t>(std::lround(scale * (1 << kBits)));
+  const auto fixed = [&](float at) {
+    return static_cast<uint32_t>(std::lround(static_cast<double>(at) * step) - (1 << (kBits - 5)));
+  };
+  const uint32_t first_x = fixed(left);
+  const uint32_t first_y = fixed(top);
   const size_t end = std::min(pieces_.size(), candidate.end + kMostPieces);
   for (size_t i = candidate.first - std::min(candidate.first, kMostPieces); i < end; ++i) {
     const Blob& ink = pieces_[i].ink;
@@ -199,24 +206,25 @@ void CutLine::Show(Candidate candidate, MutableTileView tile) const {
       continue;
     auto& layer = layers[i >= candidate.first && i < candidate.end ? 0 : 1];
     for (const Pixel p : ink.pixels) {
-      const float x = (static_cast<float>(p.x) - left) * scale;
-      const float y = (static_cast<float>(p.y) - top) * scale;
-      if (!(x >= 0 && y >= 0 && x < kSide - 1 && y < kSide - 1)) continue;
-      float* const at = &layer[static_cast<int>(y) * kSide + static_cast<int>(x)];
-      const float right = x - static_cast<float>(static_cast<int>(x));
-      const float lower =
-          static_cast<float>(p.value) * (y - static_cast<float>(static_cast<int>(y)));
-      const float upper = static_cast<float>(p.value) - lower;
-      at[0] += upper * (1 - right);
+      const uint32_t x = p.x * step - first_x;
+      const uint32_t y = p.y * step - first_y;
+      if (x >= (kSide - 1) << kBits || y >= (kSide - 1) << kBits) continue;
+      uint32_t* const at = &layer[(y >> kBits) * kSide + (x >> kBits)];
+      const uint32_t right = x >> (kBits - 4) & 15;
+      const uint32_t lower = p.value * (y >> (kBits - 4) & 15);
+      const uint32_t upper = p.value * 16 - lower;
+      at[0] += upper * (16 - right);
       at[1] += upper * right;
-      at[kSide] += lower * (1 - right);
+      at[kSide] += lower * (16 - right);
       at[kSide + 1] += lower * right;
     }
   }
   for (int y = 0; y < kTileSide; ++y) {
     for (int x = 0; x < kTileSide; ++x) {
       const auto shown = [&](int layer) {
-        return std::min(255.0F, weight * layers[layer][(y + 1) * kSide + x + 1]);
+        return std::min(255.0F, weight / 256 *
+                                    static_cast<float>(
+                                        static_cast<int>(layers[layer][(y + 1) * kSide + x + 1])));
       };
       tile[y * kTileSide + x] =
           static_cast<uint8_t>(std::max(shown(0), kNeighbourShade * shown(1)));

@@ -41,6 +41,13 @@ Plane Eroded(const Plane& plane, int radius) {
   return Extremes(plane, radius, 255, [](uint8_t a, uint8_t b) { return a < b ? a : b; });
 }
 
+Plane MaskOf(const Plane& plane, int least) {
+  Plane mask(plane.width, plane.height);
+  std::ranges::transform(plane.values, mask.values.begin(),
+                         [=](uint8_t value) { return value >= least ? 1 : 0; });
+  return mask;
+}
+
 Plane Blurred(const Plane& plane) {
   const int width = plane.width;
   Plane blurred(width, plane.height);
@@ -61,8 +68,16 @@ Plane Blurred(const Plane& plane) {
 
 Plane Transposed(const Plane& plane) {
   Plane turned(plane.height, plane.width);
-  for (int y = 0; y < plane.height; ++y) {
-    for (int x = 0; x < plane.width; ++x) turned[x][y] = plane[y][x];
+  constexpr int kBand = 32;  // Rows, which stay in the cache.
+  const size_t width = plane.width;
+  for (int top = 0; top < plane.height; top += kBand) {
+    const int rows = std::min(kBand, plane.height - top);
+    for (int x = 0; x < turned.height; ++x) {
+      const uint8_t* const in = plane[top] + x;
+      uint8_t* const out = turned[x] + top;
+#pragma GCC unroll 8
+      for (int y = 0; y < rows; ++y) out[y] = in[y * width];
+    }
   }
   return turned;
 }
@@ -82,19 +97,22 @@ float SampleAt(const Plane& plane, float x, float y) {
 }
 
 float StrokeWidth(const Plane& ink) {
-  const auto at = [&](int x, int y) { return ink.Has(x, y) ? ink[y][x] : 0; };
-  float area = 0;
-  float outline = 0;
+  std::vector<float> above(ink.width + 2);  // Both have paper on either side.
+  std::vector<float> own(ink.width + 2);
+  std::vector<float> outline(ink.width + 1);  // For each column, so that the loop vectorises.
   for (int y = 0; y <= ink.height; ++y) {
-    for (int x = 0; x <= ink.width; ++x) {
-      const int rising = at(x, y - 1) - at(x - 1, y);
-      const int falling = at(x, y) - at(x - 1, y - 1);
-      area += static_cast<float>(at(x, y));
-      if ((rising | falling) != 0)
-        outline += std::sqrt(static_cast<float>(rising * rising + falling * falling) / 2);
+    std::swap(above, own);
+    y < ink.height ? std::copy_n(ink[y], ink.width, own.begin() + 1)
+                   : std::fill_n(own.begin(), own.size(), 0.0F);
+    for (size_t x = 0; x < outline.size(); ++x) {
+      const float rising = above[x + 1] - own[x];
+      const float falling = own[x + 1] - above[x];
+      outline[x] += std::sqrt((rising * rising + falling * falling) / 2);
     }
   }
-  return outline > 0 ? 2 * area / outline : 1;
+  const auto area =
+      static_cast<float>(std::accumulate(ink.values.begin(), ink.values.end(), uint64_t{0}));
+  return area > 0 ? 2 * area / std::reduce(outline.begin(), outline.end()) : 1;
 }
 
 int Histogram::Quantile(double share, int least) const {

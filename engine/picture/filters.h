@@ -12,6 +12,9 @@ namespace inkling {
 Plane Dilated(const Plane& plane, int radius);
 Plane Eroded(const Plane& plane, int radius);
 
+// 1 where the value is at least that, else 0.
+Plane MaskOf(const Plane& plane, int least);
+
 // With the weights 1, 2, 1 each way.
 Plane Blurred(const Plane& plane);
 

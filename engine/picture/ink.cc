@@ -111,9 +111,10 @@ Plane InkOf(Plane grey) {
   const int range = levels->full - levels->paper;
   for (const Blob& blob : blobs) {
     if (blob.peak < levels->strong) continue;
-    const int own = std::clamp((blob.peak - levels->paper) * 7 / 8, range / 2, range);
+    const int gain =
+        (255 << 16) / std::clamp((blob.peak - levels->paper) * 7 / 8, range / 2, range);
     for (const Pixel pixel : blob.pixels) {
-      ink[pixel.y][pixel.x] = std::clamp((pixel.value - levels->paper) * 255 / own, 1, 255);
+      ink[pixel.y][pixel.x] = std::clamp((pixel.value - levels->paper) * gain >> 16, 1, 255);
     }
   }
   return ink;

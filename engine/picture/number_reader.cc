@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "engine/core/answers.h"
 #include "engine/model/model.h"
@@ -16,6 +17,7 @@ namespace inkling {
 namespace {
 
 constexpr float kSurelyWhole = 0.995F;
+constexpr float kNoDoubt = 0.999F;
 constexpr float kLeastProbability = 1e-7F;  // So that some path always leads through.
 constexpr float kSlantLeftAlone = 0.3F;
 constexpr float kSlackForOne = 20;  // The caller has said that it is one digit.
@@ -82,6 +84,17 @@ class NumberReader {
  public:
   NumberReader(const ReadingModel& model, int length) : model_(model), length_(length) {}
 
+  // Most pictures of one digit are one upright blob, of which the classifier has no doubt.
+  absl::StatusOr<std::optional<Reading>> ReadIfPlain(const Plane& ink) const {
+    std::vector<Blob> blobs = BlobsOf(ink, 1);
+    if (blobs.size() != 1 || blobs[0].box.width > blobs[0].box.height) return std::nullopt;
+    const Box box = blobs[0].box;
+    INKLING_ASSIGN_OR_RETURN(Reading reading,
+                             Finish({{.ink = std::move(blobs[0]), .box = box}}, 1));
+    if (reading.confidence < kNoDoubt || reading.verdict != Verdict::kAccepted) return std::nullopt;
+    return reading;
+  }
+
   absl::StatusOr<Reading> ReadOneDigit(const Plane& ink) {
     absl::StatusOr<Blob> digit = SoleDigitOf(ink);
     if (!digit.ok() || digit->pixels.empty()) return Reading{.status = digit.status()};
@@ -139,6 +152,7 @@ class NumberReader {
   // Most blobs are plainly one digit. Scoring them first spares cutting them.
   absl::Status Cut(const std::vector<TextLine>& lines) {
     std::vector<std::vector<bool>> whole;
+    whole.reserve(lines.size());
     for (const TextLine& line : lines) whole.emplace_back(line.blobs.size());
     if (length_ == 0 && model_.scorer) {
       for (size_t i = 0; i < lines.size(); ++i) {
@@ -227,6 +241,12 @@ class NumberReader {
     for (float& probability : digit.probabilities) probability /= sum;
   }
 
+  static void EndLine(Reading& reading) {
+    for (std::string* text : {&reading.text, &reading.literal}) {
+      if (!text->empty() && !text->ends_with('\n')) *text += '\n';
+    }
+  }
+
   absl::StatusOr<Reading> Finish(const std::vector<Symbol>& symbols, float share) const {
     std::vector<uint8_t> tiles;
     for (const Symbol& symbol : symbols) {
@@ -240,11 +260,7 @@ class NumberReader {
     Reading reading{.confidence = share};
     std::vector<float> oddness;
     for (const Symbol& symbol : symbols) {
-      if (&symbol != symbols.data() && symbol.line != (&symbol - 1)->line) {
-        for (std::string* text : {&reading.text, &reading.literal}) {
-          if (!text->empty() && !text->ends_with('\n')) *text += '\n';
-        }
-      }
+      if (&symbol != symbols.data() && symbol.line != (&symbol - 1)->line) EndLine(reading);
       if (symbol.mark != 0) {
         reading.marks.push_back({symbol.mark, std::min(1.0F, symbol.probability), symbol.box});
         if (symbol.mark != '#') reading.literal += symbol.mark;
@@ -256,8 +272,9 @@ class NumberReader {
           DigitReading{.box = symbol.box, .tile = {tile.begin(), tile.end()}});
       std::copy_n(&answers.probabilities[i * kDigitCount], kDigitCount,
                   digit.probabilities.begin());
-      if (model_.scorer)
+      if (model_.scorer && symbol.scores != nullptr) {
         Weigh(*symbol.scores, symbol.cut ? kSayInACutDigit : kSayInAWholeDigit, digit);
+      }
       digit.digit = std::ranges::max_element(digit.probabilities) - digit.probabilities.begin();
       digit.confidence = digit.probabilities[digit.digit];
       reading.confidence *= digit.confidence;
@@ -286,6 +303,10 @@ class NumberReader {
 
 absl::StatusOr<Reading> ReadNumber(const Plane& ink, int length, const ReadingModel& model) {
   NumberReader reader(model, length);
+  if (length <= 1) {
+    INKLING_ASSIGN_OR_RETURN(std::optional<Reading> plain, reader.ReadIfPlain(ink));
+    if (plain) return *std::move(plain);
+  }
   return length == 1 ? reader.ReadOneDigit(ink) : reader.ReadLines(ink);
 }
 

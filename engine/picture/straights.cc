@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -114,27 +115,40 @@ struct Vote {
   float slope = 0;
 };
 
+// The middles of the short runs down the columns, and the columns that have any ink.
+struct Ballot {
+  Ballot(const Plane& plane, int least) : left(plane.width) {
+    constexpr int kWord = sizeof(uint64_t);
+    const Plane mask = MaskOf(plane, least);
+    const std::vector<uint8_t> paper(plane.width);
+    std::vector<int> tops(plane.width);
+    for (int y = 0; y <= plane.height; ++y) {
+      const uint8_t* const above = y > 0 ? mask[y - 1] : paper.data();
+      const uint8_t* const own = y < plane.height ? mask[y] : paper.data();
+      for (int x = 0; x < plane.width; ++x) {
+        while (x + kWord < plane.width && std::memcmp(above + x, own + x, kWord) == 0) x += kWord;
+        if (above[x] == own[x]) continue;
+        const int top = std::exchange(tops[x], y);
+        left = std::min(left, x);
+        right = std::max(right, x + 1);
+        if (own[x] == 0 && (y - top) * kLeastSlenderness <= plane.width)
+          middles.emplace_back(x, static_cast<float>(top + y - 1) / 2);
+      }
+    }
+  }
+
+  std::vector<std::pair<float, float>> middles;
+  int left;
+  int right = 0;
+};
+
 }  // namespace
 
 // Each short run down a column votes for the lines through its middle.
 std::vector<Straight> StraightsOf(const Plane& plane, int least) {
-  std::vector<std::pair<float, float>> middles;
-  std::vector<int> tops(plane.width, -1);
-  int left = plane.width;
-  int right = 0;
-  for (int y = 0; y <= plane.height; ++y) {
-    for (int x = 0; x < plane.width; ++x) {
-      const bool inked = y < plane.height && plane[y][x] >= least;
-      if (inked == (tops[x] >= 0)) continue;
-      const int top = std::exchange(tops[x], inked ? y : -1);
-      left = std::min(left, x);
-      right = std::max(right, x + 1);
-      if (!inked && (y - top) * kLeastSlenderness <= plane.width)
-        middles.emplace_back(x, static_cast<float>(top + y - 1) / 2);
-    }
-  }
+  const auto [middles, left, right] = Ballot(plane, least);
   const int needed = std::max(kLeastLength, (right - left) / 2);
-  if (right - left < needed) return {};
+  if (right - left < needed || std::ssize(middles) * 2 < needed) return {};
 
   const int reach = ReachFor(plane);
   const float centre = static_cast<float>(plane.width) / 2;

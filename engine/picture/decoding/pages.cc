@@ -109,6 +109,10 @@ void Pages::Row(int y, std::span<const Rgba> pixels, int first, int step) {
     int i = before(box.x);
     if (crop.factor == 1) {
       Rgba* const row = crop.pixels[y - box.y];
+      if (step == 1 && i < end) {
+        std::copy(&pixels[i], pixels.data() + end, row + first + i - box.x);
+        continue;
+      }
       for (; i < end; ++i) row[first + i * step - box.x] = pixels[i];
       continue;
     }

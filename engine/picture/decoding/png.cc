@@ -50,11 +50,14 @@ class PngDecoder {
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_AS_DEFAULT,
                                 reinterpret_cast<png_const_bytep>("eXIf"), 1);
+    png_set_option(png_, PNG_IGNORE_ADLER32, PNG_OPTION_ON);  // The chunks' own sums cover it.
     png_read_info(png_, info_);
   }
 
   // The passes of an interlaced file go to their places as they come, so it needs no more memory.
   void ReadRows(const PageHeader& header, std::span<Rgba> row, Pages& pages) {
+    const bool clear = (png_get_color_type(png_, info_) & PNG_COLOR_MASK_ALPHA) != 0 ||
+                       png_get_valid(png_, info_, PNG_INFO_tRNS) != 0;
     png_set_expand(png_);
     png_set_scale_16(png_);
     png_set_gray_to_rgb(png_);
@@ -66,7 +69,7 @@ class PngDecoder {
       const size_t rows = interlaced ? PNG_PASS_ROWS(header.height, pass) : header.height;
       for (int i = 0; columns > 0 && std::cmp_less(i, rows); ++i) {
         png_read_row(png_, row.front().data(), nullptr);
-        Premultiply(row.first(columns));
+        if (clear) Premultiply(row.first(columns));
         if (interlaced) {
           pages.Row(PNG_ROW_FROM_PASS_ROW(i, pass), row.first(columns), PNG_PASS_START_COL(pass),
                     PNG_PASS_COL_OFFSET(pass));
