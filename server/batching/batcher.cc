@@ -1,7 +1,12 @@
 #include "server/batching/batcher.h"
 
+#include <algorithm>
+
 namespace inkling {
 namespace {
+
+// Requests that come closer together than this are better off in batches.
+constexpr Duration kLull = std::chrono::microseconds(60);
 
 void Deliver(Launch& launch) {
   for (auto& [job, status] : launch.ended) job->Done(std::move(status));
@@ -27,6 +32,13 @@ void Batcher::Submit(Job& job) {
   std::unique_lock lock(mutex_);
   const Time due_before = queue_.Due();
   queue_.Push(job);
+  if (due_before == kNever && IsQuickerHere(job)) {
+    Launch launch;
+    queue_.Take(Clock::now(), launch);
+    ++running_;
+    lock.unlock();
+    return Complete(launch);
+  }
   const bool sooner = queue_.Due() < due_before;
   lock.unlock();
   if (sooner) due_changed_.notify_one();
@@ -38,18 +50,27 @@ void Batcher::StopDelaying() {
   due_changed_.notify_all();
 }
 
+bool Batcher::IsQuickerHere(const Job& job) const {
+  const Route& route = *job.route;
+  return running_ == 0 && job.arrived - last_ended_ > kLull && queue_.Due() <= Clock::now() &&
+         job.rows.rows <= std::min(route.engine().traits().instant_rows, route.max_batch());
+}
+
 void Batcher::RunLane() {
   Launch launch;
-  while (WaitForLaunch(launch)) {
-    Deliver(launch);
-    if (launch.rows == 0) continue;
-    const absl::Status status = Run(launch);
-    {
-      const std::lock_guard lock(mutex_);
-      BatchQueue::Finish(status, launch);
-    }
-    Deliver(launch);
+  while (WaitForLaunch(launch)) Complete(launch);
+}
+
+void Batcher::Complete(Launch& launch) {
+  Deliver(launch);
+  const absl::Status status = launch.rows > 0 ? Run(launch) : absl::OkStatus();
+  {
+    const std::lock_guard lock(mutex_);
+    if (launch.rows > 0) BatchQueue::Finish(status, launch);
+    --running_;
+    last_ended_ = Clock::now();
   }
+  Deliver(launch);
 }
 
 bool Batcher::WaitForLaunch(Launch& launch) {
@@ -64,6 +85,7 @@ bool Batcher::WaitForLaunch(Launch& launch) {
     }
   }
   queue_.Take(Clock::now(), launch);
+  ++running_;
   const bool more = queue_.Due() != kNever;
   lock.unlock();
   if (more) due_changed_.notify_one();  // Another lane takes over the watch.

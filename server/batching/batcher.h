@@ -16,7 +16,8 @@ class Batcher {
   Batcher(int lanes, Duration max_delay);
   ~Batcher() { Stop(); }
 
-  // Never waits. The job must have at least one row.
+  // Never waits for other jobs. The job must have at least one row. If the batcher has been idle, a
+  // job that takes less time than waking a lane runs on the caller's thread, and is done on return.
   void Submit(Job& job);
 
   // From now on a batch starts without waiting for more rows.
@@ -26,7 +27,9 @@ class Batcher {
   void Stop();
 
  private:
+  bool IsQuickerHere(const Job& job) const;
   void RunLane();
+  void Complete(Launch& launch);
   bool WaitForLaunch(Launch& launch);
   static absl::Status Run(const Launch& launch);
 
@@ -34,6 +37,8 @@ class Batcher {
   std::condition_variable due_changed_;
   BatchQueue queue_;
   bool stopping_ = false;
+  int running_ = 0;  // Batches.
+  Time last_ended_;
   std::vector<std::jthread> lanes_;
 };
 

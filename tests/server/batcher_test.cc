@@ -26,11 +26,13 @@ struct Scenario {
       const int fails_at = faults ? *rc::gen::inRange(0, 30) : -1;
       const auto batches = std::make_shared<std::atomic<int>>();
       const auto number = static_cast<float>(routes.size()) / 4;
-      routes.push_back(AddingRoute(metrics, number, max_batch, [=, this](size_t rows) {
+      const Strings strings = [=, this](size_t rows) {
         if (rows == 0 || rows > max_batch) bad_batch = true;
         std::this_thread::yield();
         return (*batches)++ == fails_at ? Internal("smoke") : absl::OkStatus();
-      }));
+      };
+      const size_t instant_rows = *rc::gen::element<size_t>(0, 8);
+      routes.push_back(AddingRoute(metrics, number, max_batch, strings, instant_rows));
     }
     for (int i = *rc::gen::inRange(1, 120); i > 0; --i) {
       const size_t route = *rc::gen::inRange<size_t>(0, routes.size());
@@ -114,6 +116,22 @@ TEST(BatcherTest, EveryLaneGetsWork) {
   batcher.Submit(job);
   job.calls.wait(0);
   EXPECT_THAT(job.status, IsOk());
+}
+
+TEST(BatcherTest, AfterALullOnlyATinyJobRunsOnTheCallersThread) {
+  Metrics metrics;
+  std::thread::id runner;
+  const Strings note_runner = [&](size_t) {
+    runner = std::this_thread::get_id();
+    return absl::OkStatus();
+  };
+  const auto route = AddingRoute(metrics, 0, 100, note_runner, /*instant_rows=*/4);
+  for (const size_t rows : {4, 5}) {
+    CountingJob job(*route, rows, 0, Clock::now());
+    Batcher(1, 0s).Submit(job);
+    EXPECT_EQ(job.out, job.in);
+    EXPECT_EQ(runner == std::this_thread::get_id(), rows == 4);
+  }
 }
 
 TEST(BatcherTest, StoppingRunsWhatIsDelayed) {

@@ -31,10 +31,10 @@ class AddingEngine final : public Engine {
 
 inline std::unique_ptr<Route> AddingRoute(
     Metrics& metrics, float number, size_t max_batch,
-    Strings strings = [](size_t) { return absl::OkStatus(); }) {
+    Strings strings = [](size_t) { return absl::OkStatus(); }, size_t instant_rows = 0) {
   return std::make_unique<Route>(
       Route::Parts{.engine = std::make_unique<PuppetEngine>(std::make_unique<AddingEngine>(number),
-                                                            std::move(strings)),
+                                                            std::move(strings), instant_rows),
                    .max_batch = max_batch,
                    .metrics = metrics.OfRoute("model", "adding")});
 }

@@ -14,9 +14,9 @@ using Strings = std::function<absl::Status(size_t rows)>;
 // A stand-in for an accelerator: right answers, but a test pulls the strings.
 class PuppetEngine final : public Engine {
  public:
-  PuppetEngine(SharedEngine real, Strings strings)
+  PuppetEngine(SharedEngine real, Strings strings, size_t instant_rows = 0)
       : Engine({"puppet", "for tests", real->traits().input_width, real->traits().output_width,
-                /*best_batch=*/64, /*lanes=*/1}),
+                /*best_batch=*/64, /*lanes=*/1, instant_rows}),
         real_(std::move(real)),
         strings_(std::move(strings)) {}
 
