@@ -26,6 +26,9 @@ const std::vector<std::string>& EngineNames() {
   return names;
 }
 
+EngineFactory::EngineFactory(EngineSettings settings)
+    : settings_(std::move(settings)), pool_(std::make_shared<ThreadPool>(settings_.threads)) {}
+
 absl::Status EngineFactory::Check(std::string_view engine) {
   const std::string context = fmt::format("the {} engine cannot start", engine);
   if (engine == "reference") return absl::OkStatus();
@@ -102,12 +105,12 @@ absl::StatusOr<SharedEngine> EngineFactory::MakeOne(std::string_view engine, con
     INKLING_ASSIGN_OR_RETURN(const std::shared_ptr<opencl::Device> device, OpenOpenCl());
     return opencl::MakeEngine(network, tensors, device);
   }
-  if (engine == "reference") return MakeReferenceEngine(network, tensors, OpenPool());
+  if (engine == "reference") return MakeReferenceEngine(network, tensors, pool_);
   if (settings_.precision == kInt8 && SuitsInt8(network) && CheckInt8().ok()) {
-    return MakeInt8Engine(network, tensors, OpenPool());
+    return MakeInt8Engine(network, tensors, pool_);
   }
   INKLING_ASSIGN_OR_RETURN(const Kernels* kernels, ChooseKernels());
-  return MakeCpuEngine(network, tensors, *kernels, OpenPool());
+  return MakeCpuEngine(network, tensors, *kernels, pool_);
 }
 
 absl::StatusOr<std::shared_ptr<Gpu>> EngineFactory::OpenGpu() {
@@ -124,12 +127,6 @@ absl::StatusOr<std::shared_ptr<opencl::Device>> EngineFactory::OpenOpenCl() {
   const std::lock_guard lock(mutex_);
   if (!opencl_) opencl_ = opencl::OpenDevice(settings_.opencl);
   return *opencl_;
-}
-
-std::shared_ptr<ThreadPool> EngineFactory::OpenPool() {
-  const std::lock_guard lock(mutex_);
-  if (!pool_) pool_ = std::make_shared<ThreadPool>(settings_.threads);
-  return pool_;
 }
 
 }  // namespace inkling

@@ -30,7 +30,7 @@ const std::vector<std::string>& EngineNames();
 // share that device. They may outlive the factory. Thread-safe.
 class EngineFactory {
  public:
-  explicit EngineFactory(EngineSettings settings) : settings_(std::move(settings)) {}
+  explicit EngineFactory(EngineSettings settings);  // Starts the CPU's threads.
   virtual ~EngineFactory() = default;
 
   // Whether the engine's device can be used on this host, and if not, why.
@@ -54,11 +54,10 @@ class EngineFactory {
                                        const TensorMap& tensors);
   absl::StatusOr<std::shared_ptr<Gpu>> OpenGpu();
   absl::StatusOr<std::shared_ptr<opencl::Device>> OpenOpenCl();
-  std::shared_ptr<ThreadPool> OpenPool();
 
   EngineSettings settings_;
-  std::mutex mutex_;
   std::shared_ptr<ThreadPool> pool_;
+  std::mutex mutex_;
   std::optional<absl::StatusOr<std::shared_ptr<Gpu>>> gpu_;
   std::optional<absl::StatusOr<std::shared_ptr<opencl::Device>>> opencl_;
 };
