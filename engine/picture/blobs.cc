@@ -78,10 +78,13 @@ std::vector<Blob> BlobsOf(const Plane& plane, int least) {
     Blob& blob = blobs[numbers[i]];
     const uint8_t* const row = plane[y];
     Pixel* out = &blob.pixels[std::exchange(areas[numbers[i]], areas[numbers[i]] + end - first)];
-    for (int x = first; x < end; ++x)
+    int peak = blob.peak;
+    for (int x = first; x < end; ++x) {
+      peak = std::max<int>(peak, row[x]);
       *out++ = {static_cast<uint16_t>(x), static_cast<uint16_t>(y), row[x]};
+    }
+    blob.peak = peak;
     blob.box = Union(blob.box, {first, y, end - first, 1});
-    blob.peak = std::max<int>(blob.peak, *std::max_element(row + first, row + end));
   }
   return blobs;
 }

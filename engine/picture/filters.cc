@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
+#include <span>
+
+#include "engine/picture/wide_vectors.h"
 
 namespace inkling {
 namespace {
@@ -33,22 +37,34 @@ Plane Extremes(const Plane& plane, int radius, uint8_t neutral, Pick pick) {
 
 }  // namespace
 
-Plane Dilated(const Plane& plane, int radius) {
+INKLING_WIDE_VECTORS Plane Dilated(const Plane& plane, int radius) {
   return Extremes(plane, radius, 0, [](uint8_t a, uint8_t b) { return a > b ? a : b; });
 }
 
-Plane Eroded(const Plane& plane, int radius) {
+INKLING_WIDE_VECTORS Plane Eroded(const Plane& plane, int radius) {
   return Extremes(plane, radius, 255, [](uint8_t a, uint8_t b) { return a < b ? a : b; });
 }
 
-Plane MaskOf(const Plane& plane, int least) {
+INKLING_WIDE_VECTORS Plane MaskOf(const Plane& plane, int least) {
   Plane mask(plane.width, plane.height);
+  if (least > UINT8_MAX) return mask;
+  const auto as_byte = static_cast<uint8_t>(std::max(0, least));
   std::ranges::transform(plane.values, mask.values.begin(),
-                         [=](uint8_t value) { return value >= least ? 1 : 0; });
+                         [=](uint8_t value) -> uint8_t { return value >= as_byte ? 1 : 0; });
   return mask;
 }
 
-Plane Blurred(const Plane& plane) {
+INKLING_WIDE_VECTORS std::pair<uint8_t, uint8_t> RangeOf(const Plane& plane) {
+  uint8_t least = UINT8_MAX;
+  uint8_t most = 0;
+  for (const uint8_t value : plane.values) {
+    least = value < least ? value : least;
+    most = value > most ? value : most;
+  }
+  return {least, most};
+}
+
+INKLING_WIDE_VECTORS Plane Blurred(const Plane& plane) {
   const int width = plane.width;
   Plane blurred(width, plane.height);
   std::vector<uint16_t> sums(width + 2);
@@ -96,7 +112,7 @@ float SampleAt(const Plane& plane, float x, float y) {
              y - static_cast<float>(top));
 }
 
-float StrokeWidth(const Plane& ink) {
+INKLING_WIDE_VECTORS float StrokeWidth(const Plane& ink) {
   std::vector<float> above(ink.width + 2);  // Both have paper on either side.
   std::vector<float> own(ink.width + 2);
   std::vector<float> outline(ink.width + 1);  // For each column, so that the loop vectorises.
@@ -113,6 +129,20 @@ float StrokeWidth(const Plane& ink) {
   const auto area =
       static_cast<float>(std::accumulate(ink.values.begin(), ink.values.end(), uint64_t{0}));
   return area > 0 ? 2 * area / std::reduce(outline.begin(), outline.end()) : 1;
+}
+
+// Paper has long runs of one value, and each count would wait for the last. So four take turns.
+void Histogram::Add(const Plane& plane) {
+  std::array<std::array<uint32_t, 256>, 4> parts{};
+  const std::span values(plane.values);
+  const size_t whole = values.size() / parts.size() * parts.size();
+  for (size_t i = 0; i < whole; i += parts.size()) {
+    for (size_t k = 0; k < parts.size(); ++k) ++parts[k][values[i + k]];
+  }
+  for (const auto& part : parts)
+    std::ranges::transform(counts_, part, counts_.begin(), std::plus());
+  total_ += whole;
+  for (const uint8_t value : values.subspan(whole)) Add(value);
 }
 
 int Histogram::Quantile(double share, int least) const {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <utility>
 
 #include "engine/base/plane.h"
 
@@ -14,6 +15,9 @@ Plane Eroded(const Plane& plane, int radius);
 
 // 1 where the value is at least that, else 0.
 Plane MaskOf(const Plane& plane, int least);
+
+// The smallest value and the largest.
+std::pair<uint8_t, uint8_t> RangeOf(const Plane& plane);
 
 // With the weights 1, 2, 1 each way.
 Plane Blurred(const Plane& plane);
@@ -32,6 +36,7 @@ class Histogram {
     ++counts_[value];
     ++total_;
   }
+  void Add(const Plane& plane);
 
   size_t total() const { return total_; }
   // The value with this share of all below it, of those from `least` up. Without any, 0.

@@ -5,6 +5,7 @@
 
 #include "engine/base/arithmetic.h"
 #include "engine/picture/filters.h"
+#include "engine/picture/wide_vectors.h"
 
 namespace inkling {
 namespace {
@@ -29,9 +30,12 @@ Plane Gathered(const Blob& digit, float slant) {
               shrink +
           2,
       DivideRoundingUp(digit.box.height, shrink));
+  // Dividing would take most of the time.
+  std::vector<int> shrunk(std::max(plane.width, plane.height) * shrink);
+  for (size_t i = shrink; i < shrunk.size(); ++i) shrunk[i] = shrunk[i - shrink] + 1;
   for (const Pixel pixel : digit.pixels) {
     const float x = static_cast<float>(pixel.x - digit.box.x) + shift(pixel.y) - leftmost;
-    uint8_t* const out = plane[(pixel.y - digit.box.y) / shrink] + static_cast<int>(x) / shrink;
+    uint8_t* const out = plane[shrunk[pixel.y - digit.box.y]] + shrunk[static_cast<int>(x)];
     if (shrink > 1) {
       *out = std::max(*out, pixel.value);
       continue;
@@ -45,7 +49,7 @@ Plane Gathered(const Blob& digit, float slant) {
 
 // Of the pixels that are more than a fringe.
 Box CoreOf(const Plane& plane) {
-  const int least = std::ranges::max(plane.values) / 4;
+  const int least = RangeOf(plane).second / 4;
   Box core;
   for (int y = 0; y < plane.height; ++y) {
     const std::span row(plane[y], plane.width);
@@ -144,19 +148,27 @@ void Centre(const Canvas& canvas, MutableTileView tile) {
   const int left = start(columns);
   const int top = start(rows);
   std::array<int, kTileBytes> sums{};
-  for (int y = std::max(0, top); y < std::min(kCanvasSide, top + kTileSide * kFine); ++y) {
-    for (int x = std::max(0, left);
-         rows[y] > 0 && x < std::min(kCanvasSide, left + kTileSide * kFine); ++x) {
-      sums[(y - top) / kFine * kTileSide + (x - left) / kFine] += canvas[y * kCanvasSide + x];
+  const int first = std::max(0, left);
+  const int end = std::min(kCanvasSide, left + kTileSide * kFine);
+  for (int row = 0; row < kTileSide; ++row) {
+    std::array<uint16_t, kTileSide * kFine> fine{};
+    const int bottom = std::min(kCanvasSide, top + (row + 1) * kFine);
+    for (int y = std::max(0, top + row * kFine); y < bottom; ++y) {
+      for (int x = first; x < end; ++x) fine[x - left] += canvas[y * kCanvasSide + x];
+    }
+    for (int x = 0; x < kTileSide; ++x) {
+      for (int i = 0; i < kFine; ++i) sums[row * kTileSide + x] += fine[x * kFine + i];
     }
   }
   const int darkest = std::max(1, std::ranges::max(sums));
-  std::ranges::transform(sums, tile.begin(), [&](int sum) { return sum * 255 / darkest; });
+  std::ranges::transform(sums, tile.begin(), [&](int sum) {
+    return static_cast<uint8_t>(static_cast<float>(sum * 255) / static_cast<float>(darkest));
+  });
 }
 
 }  // namespace
 
-void Frame(const Blob& digit, float slant, MutableTileView tile) {
+INKLING_WIDE_VECTORS void Frame(const Blob& digit, float slant, MutableTileView tile) {
   const Plane plane = Gathered(digit, slant);
   const Box core = CoreOf(plane);
   const auto side = static_cast<float>(LongerSide(core));

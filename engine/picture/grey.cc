@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/picture/filters.h"
+#include "engine/picture/wide_vectors.h"
 
 namespace inkling {
 namespace {
@@ -70,7 +71,7 @@ std::optional<Rgba> PaperOf(const PlaneOf<Rgba>& pixels, int opaque) {
 
 }  // namespace
 
-Plane GreyOf(const PlaneOf<Rgba>& pixels) {
+INKLING_WIDE_VECTORS Plane GreyOf(const PlaneOf<Rgba>& pixels) {
   uint8_t clearest = 255;
   uint8_t opaque = 0;
   for (const Rgba& pixel : pixels.values) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "engine/picture/blobs.h"
 #include "engine/picture/filters.h"
@@ -34,13 +35,18 @@ int PaperRadius(const Plane& grey, int stroke) {
 // How much darker than the paper around it each pixel is. A shadow dims ink and paper alike.
 Plane ContrastOf(const Plane& grey, const Polarity& polarity) {
   const int radius = PaperRadius(grey, polarity.stroke);
-  const bool lit = !polarity.light;
   Plane contrast = Eroded(Dilated(grey, radius), radius);
-  const float brightest = std::ranges::max(contrast.values);
+  const auto [dimmest, brightest] = RangeOf(contrast);
+  if (polarity.light || brightest <= dimmest + 1) {  // No gain is above 1.
+    std::ranges::transform(contrast.values, grey.values, contrast.values.begin(),
+                           std::minus<uint8_t>());
+    return contrast;
+  }
   std::array<uint16_t, 256> gains{};
   for (int paper = 0; paper < 256; ++paper) {
     gains[paper] = static_cast<uint16_t>(
-        256 * (lit ? std::clamp(brightest / static_cast<float>(paper + 1), 1.0F, 2.5F) : 1));
+        256 *
+        std::clamp(static_cast<float>(brightest) / static_cast<float>(paper + 1), 1.0F, 2.5F));
   }
   std::ranges::transform(
       contrast.values, grey.values, contrast.values.begin(),
@@ -57,7 +63,7 @@ struct Levels {
 
 std::optional<Levels> LevelsOf(const Plane& contrast) {
   Histogram all;
-  for (const uint8_t value : contrast.values) all.Add(value);
+  all.Add(contrast);
   const double few = std::max(3, std::min(contrast.width, contrast.height) / 8);
   const int top = all.Quantile(1 - std::min(0.5, few / static_cast<double>(all.total())));
   const int half = (top + all.Quantile(0.2)) / 2;
@@ -108,13 +114,15 @@ Plane InkOf(Plane grey) {
   if (!levels) return ink;
 
   // A pale stroke is brought up to full strength, unless it is all but invisible.
-  const int range = levels->full - levels->paper;
+  const int paper = levels->paper;
+  const int range = levels->full - paper;
+  uint8_t* const out = ink[0];
+  const size_t width = ink.width;
   for (const Blob& blob : blobs) {
     if (blob.peak < levels->strong) continue;
-    const int gain =
-        (255 << 16) / std::clamp((blob.peak - levels->paper) * 7 / 8, range / 2, range);
+    const int gain = (255 << 16) / std::clamp((blob.peak - paper) * 7 / 8, range / 2, range);
     for (const Pixel pixel : blob.pixels) {
-      ink[pixel.y][pixel.x] = std::clamp((pixel.value - levels->paper) * gain >> 16, 1, 255);
+      out[pixel.y * width + pixel.x] = std::clamp((pixel.value - paper) * gain >> 16, 1, 255);
     }
   }
   return ink;

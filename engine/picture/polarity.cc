@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/base/arithmetic.h"
 #include "engine/picture/filters.h"
 
 namespace inkling {
@@ -28,20 +29,22 @@ class Runs {
  private:
   void Add(const uint8_t* values, int lines, int length, size_t line_pitch, size_t pitch) {
     const int stride = 1 + lines / (lines > 256 ? 64 : 24);
-    const auto step_at = [&](int line, int x) {
-      return values[line * line_pitch + x * pitch] - values[line * line_pitch + (x - 2) * pitch];
-    };
+    // Each line's steps over two pixels.
+    PlaneOf<int16_t> steps(length, DivideRoundingUp(lines, stride));
     int steepest = 0;
-    for (int line = 0; line < lines; line += stride) {
-      for (int x = 2; x < length; ++x) steepest = std::max(steepest, std::abs(step_at(line, x)));
+    for (int line = 0; line < steps.height; ++line) {
+      const uint8_t* const in = values + line * stride * line_pitch;
+      int16_t* const out = steps[line];
+      for (int x = 2; x < length; ++x) out[x] = in[x * pitch] - in[(x - 2) * pitch];
     }
+    for (const int step : steps.values) steepest = std::max(steepest, std::abs(step));
     const int edge = std::max(kLeastEdge, steepest / 3);
-    for (int line = 0; line < lines; line += stride) {
+    for (int line = 0; line < steps.height; ++line) {
       int start = 0;
       int way = 0;  // Of the last edge.
       for (int x = 2, before = 0; x < length; ++x) {
-        const int step = step_at(line, x);
-        const int now = step / edge == 0 ? 0 : step / std::abs(step);
+        const int step = steps[line][x];
+        const int now = (step >= edge ? 1 : 0) - (step <= -edge ? 1 : 0);
         if (std::exchange(before, now) == now || now == 0) continue;
         if (now == -way) lengths_[now < 0 ? 1 : 0].Add(std::min(255, (x - start - 1) / unit_));
         start = x;
@@ -55,11 +58,8 @@ class Runs {
 };
 
 // Beyond its edges the picture is mirrored, so that the edge of a box stays thin there.
-int At(const Plane& grey, int x, int y) {
-  const auto mirrored = [](int i, int size) {
-    return std::clamp(i < size ? std::abs(i) : 2 * size - 2 - i, 0, size - 1);
-  };
-  return grey[mirrored(y, grey.height)][mirrored(x, grey.width)];
+int Mirrored(int i, int size) {
+  return std::clamp(i < size ? std::abs(i) : 2 * size - 2 - i, 0, size - 1);
 }
 
 // The value at a point of the border, or a little inside it if a box's edge lies there.
@@ -80,22 +80,25 @@ int AtBorder(const Plane& grey, int x, int y) {
 // not.
 double SkewOf(const Plane& grey, int reach, Histogram& all) {
   const int corner = (reach * 3 + 2) / 4;
-  const std::array<std::pair<int, int>, 4> ways = {
-      {{reach, 0}, {0, reach}, {corner, corner}, {corner, -corner}}};
   const auto side = static_cast<int>(std::sqrt(grey.values.size()));
   const int stride = std::max(1, side / (side > 200 ? 160 : 24));
   double cubes = 0;
   double sizes = 1;
   for (int y = 0; y < grey.height; y += stride) {
+    const auto row = [&](int down) { return grey[Mirrored(y + down, grey.height)]; };
+    const std::array rows = {row(-reach), row(-corner), row(0), row(corner), row(reach)};
     for (int x = y / stride % stride; x < grey.width; x += stride) {
-      const int own = grey[y][x];
+      const int own = rows[2][x];
       all.Add(own);
-      std::array<int, 4> differences{};
-      for (size_t i = 0; i < ways.size(); ++i) {
-        const int one = At(grey, x + ways[i].first, y + ways[i].second);
-        const int other = At(grey, x - ways[i].first, y - ways[i].second);
-        differences[i] = own - std::clamp(own, std::min(one, other), std::max(one, other));
-      }
+      const auto beyond = [&](int one, int other) {
+        return own - std::clamp(own, std::min(one, other), std::max(one, other));
+      };
+      const auto column = [&](int across) { return Mirrored(x + across, grey.width); };
+      const int left = column(-corner);
+      const int right = column(corner);
+      std::array differences = {
+          beyond(rows[2][column(-reach)], rows[2][column(reach)]), beyond(rows[0][x], rows[4][x]),
+          beyond(rows[1][left], rows[3][right]), beyond(rows[1][right], rows[3][left])};
       if (std::ranges::count(differences, 0) > 2) continue;
       std::ranges::sort(differences);
       const double difference = std::min(0, differences[1]) + std::max(0, differences[2]);
@@ -129,8 +132,9 @@ Polarity PolarityOf(const Plane& grey) {
     border += (i < 2 || i > 13 ? 3 : 1) *
               (at(x, 0) + at(x, grey.height) + at(0, y) + at(grey.width, y)) / 96.0;
   }
-  const double darkest = std::ranges::min(grey.values);
-  const double lightest = std::ranges::max(grey.values);
+  const auto [least, most] = RangeOf(grey);
+  const double darkest = least;
+  const double lightest = most;
   const double by_border =
       (darkest + lightest - border - all.Quantile(0.5)) / (lightest - darkest + 1);
   bool light = skew + (10 * thinnest < side ? 0.3 : 0.7) * by_border > 0;

@@ -115,6 +115,12 @@ struct Vote {
   float slope = 0;
 };
 
+uint64_t WordAt(const uint8_t* bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof(word));
+  return word;
+}
+
 // The middles of the short runs down the columns, and the columns that have any ink.
 struct Ballot {
   Ballot(const Plane& plane, int least) : left(plane.width) {
@@ -125,8 +131,9 @@ struct Ballot {
     for (int y = 0; y <= plane.height; ++y) {
       const uint8_t* const above = y > 0 ? mask[y - 1] : paper.data();
       const uint8_t* const own = y < plane.height ? mask[y] : paper.data();
+      if (std::memcmp(above, own, plane.width) == 0) continue;
       for (int x = 0; x < plane.width; ++x) {
-        while (x + kWord < plane.width && std::memcmp(above + x, own + x, kWord) == 0) x += kWord;
+        while (x + kWord < plane.width && WordAt(above + x) == WordAt(own + x)) x += kWord;
         if (above[x] == own[x]) continue;
         const int top = std::exchange(tops[x], y);
         left = std::min(left, x);

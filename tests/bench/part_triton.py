@@ -1,4 +1,4 @@
-"""Inkling against Triton on the CPU, with perf_analyzer driving both over gRPC.
+"""Inkling against Triton on the CPU, with the same client driving both over gRPC.
 
 Triton is the server in NVIDIA's `nvidia-pytriton` wheel, since the `tritonserver` wheel holds only
 bindings. It has no ONNX back end, so ONNX Runtime runs our exported model in its Python back end.
@@ -7,6 +7,8 @@ Run `scripts/install-tools` first, and use its Python. This installs Triton besi
 
 import contextlib
 import csv
+import itertools
+import json
 import os
 import shutil
 import socket
@@ -16,7 +18,8 @@ import sys
 
 import tritonclient.grpc as triton
 from harness import ROOT, run, wait_for
-from setting import CPUS, rate_row, time_row
+from setting import CPUS, on_cpus, rate_row, time_row
+from tritonclient.grpc.service_pb2 import ModelInferRequest
 
 PEER = "Triton"
 SITE = ROOT / "build/tools/triton"
@@ -69,7 +72,7 @@ def is_ready(address):
 
 
 @contextlib.contextmanager
-def triton_server(folder, instances):
+def triton_server(folder, instances, threads):
     home = SITE / "pytriton/tritonserver"
     if not home.exists():
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
@@ -79,7 +82,7 @@ def triton_server(folder, instances):
     onnx = str(model / "digits.onnx")
     run("inkling", "export", "digits", "--onnx", onnx, "--input", "uint8", check=True)
     (model / "config.pbtxt").write_text(CONFIG.format(instances=instances))
-    code = MODEL.format(site=str(SITE), threads=len(CPUS) // instances, onnx=onnx)
+    code = MODEL.format(site=str(SITE), threads=threads, onnx=onnx)
     (model / "1/model.py").write_text(code)
     (backend := folder / "backends/python").mkdir(parents=True)
     stub = home / f"python_backend_stubs/3.{sys.version_info.minor}/triton_python_backend_stub"
@@ -111,8 +114,21 @@ def digits_from(address, tiles):
     return triton.InferenceServerClient(address).infer("digits", [pixels]).as_numpy("digit")[:, 0]
 
 
-def drive(setting, address, batch, depth):
+def light_client(setting, address, batch, depth):
     """Tiles a second, and the p99 in microseconds."""
+    request = ModelInferRequest(
+        model_name="digits",
+        inputs=[{"name": "pixels", "datatype": "UINT8", "shape": [batch, 28, 28]}],
+        raw_input_contents=[setting.tiles[:batch].tobytes()],
+    )
+    (path := setting.scratch / "request").write_bytes(request.SerializeToString())
+    flags = ["--request", path, "--concurrency", depth, "--seconds", setting.seconds]
+    result = json.loads(run("infer-load", "--server", address, *flags, check=True).stdout)
+    return batch * result["calls_per_second"], result["p99_us"]
+
+
+def perf_analyzer(setting, address, batch, depth):
+    """The same, from NVIDIA's client."""
     program = shutil.which("perf_analyzer") or ROOT / "build/tools/bin/perf_analyzer"
     report = setting.scratch / "report.csv"
     flags = f"-m digits -i grpc --async -u {address} -b {batch} --concurrency-range {depth} "
@@ -123,16 +139,21 @@ def drive(setting, address, batch, depth):
 
 
 def measure(setting):
+    """The servers get half of the cores, and the client the other half."""
+    half = max(1, len(CPUS) // 2)
     with contextlib.ExitStack() as stack:
-        addresses = [stack.enter_context(setting.server("--engine", "cpu")).address]
-        # Triton gets whichever is faster: one instance on all the cores, or one on each.
-        for instances in sorted({1, len(CPUS)}):
-            folder = setting.scratch / f"triton-{instances}"
-            addresses.append(stack.enter_context(triton_server(folder, instances)))
+        with on_cpus(CPUS[:half]):
+            addresses = [stack.enter_context(setting.server("--engine", "cpu")).address]
+            # Triton gets whichever is faster: one instance on all its cores, or one on each.
+            for instances in sorted({1, half}):
+                folder = setting.scratch / f"triton-{instances}"
+                server = triton_server(folder, instances, half // instances)
+                addresses.append(stack.enter_context(server))
         for address in addresses:
             setting.check(address, digits_from(address, setting.tiles[:512]))
 
-        for batch, depth in LOADS:
+        stack.enter_context(on_cpus(CPUS[-half:]))
+        for drive, (batch, depth) in itertools.product([light_client, perf_analyzer], LOADS):
             rounds = [
                 [drive(setting, address, batch, depth) for address in addresses]
                 for _ in range(setting.rounds)
@@ -141,6 +162,6 @@ def measure(setting):
                 [statistics.median(values) for values in zip(*results, strict=True)]
                 for results in zip(*rounds, strict=True)
             )
-            theirs, work = max(others), f"perf_analyzer, {batch} a call, {depth} in flight"
+            theirs, work = max(others), f"{drive.__name__}, {batch} a call, {depth} in flight"
             yield rate_row(work, ours[0], PEER, theirs[0])
             yield time_row(f"{work}, p99", ours[1], PEER, theirs[1])
