@@ -48,8 +48,8 @@ void PrintParts(const Model& model) {
   const Rule& rule = model.rule;
   fmt::print("\nAnswer    ");
   if (!rule.scout.empty()) {
-    fmt::print("{} where its confidence is {:.4f} or more, else ", Printable(rule.scout),
-               rule.threshold);
+    fmt::print("{} or else {}, where its confidence is {:.4f} or more; else ",
+               Printable(rule.scout), Printable(rule.networks.front()), rule.threshold);
   }
   fmt::print("{}{}\n", rule.networks.size() > 1 ? "the mean of " : "",
              Printable(fmt::format("{}", fmt::join(rule.networks, ", "))));

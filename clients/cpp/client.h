@@ -72,7 +72,7 @@ class Client {
   std::unique_ptr<Pipeline> OpenCalls() const;
   // All requests on one stream, which is cheaper for small ones. Replies keep their order. A
   // stream stays with one replica. If it breaks, those in flight fail, and the next request opens
-  // another.
+  // another. This waits up to half a second for the replicas to connect.
   std::unique_ptr<Pipeline> OpenStream() const;
 
  private:

@@ -61,6 +61,11 @@ Replicas::Replicas(const ClientOptions& options) : turn_(FirstTurn()) {
   }
 }
 
+void Replicas::AwaitAll(gpr_timespec deadline) const {
+  for (const auto& channel : channels_) channel->GetState(/*try_to_connect=*/true);
+  for (const auto& channel : channels_) channel->WaitForConnected(deadline);
+}
+
 size_t Replicas::Pick(std::optional<size_t> avoided) const {
   const size_t count = channels_.size();
   if (count == 1) return 0;

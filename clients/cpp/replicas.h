@@ -20,6 +20,9 @@ class Replicas {
   // The next in turn among the best connected. `avoided` comes last of all.
   size_t Pick(std::optional<size_t> avoided = std::nullopt) const;
 
+  // Waits until all are connected, or until the deadline.
+  void AwaitAll(gpr_timespec deadline) const;
+
   const std::shared_ptr<grpc::Channel>& operator[](size_t index) const { return channels_[index]; }
 
  private:

@@ -11,6 +11,8 @@ namespace {
 using Request = v1::RecognizeStreamRequest;
 using Response = v1::RecognizeStreamResponse;
 
+constexpr Duration kConnectingTime = std::chrono::milliseconds(500);
+
 // One gRPC stream, from its first request until it ends.
 class Stream {
  public:
@@ -84,7 +86,10 @@ class Stream {
 class StreamPipeline final : public Pipeline {
  public:
   explicit StreamPipeline(std::shared_ptr<Connection> connection)
-      : connection_(std::move(connection)) {}
+      : connection_(std::move(connection)) {
+    // Nothing on a stream is tried again, so its messages must not meet a first try that fails.
+    connection_->replicas().AwaitAll(ToTimespec(Clock::now() + kConnectingTime));
+  }
 
   void Send(uint64_t id, std::span<const uint8_t> tiles, const RecognizeOptions& options) override {
     if (!stream_) stream_ = std::make_unique<Stream>(*connection_);

@@ -8,7 +8,7 @@
 namespace inkling {
 namespace {
 
-constexpr size_t kChunkRows = 2048;
+constexpr size_t kChunkRows = 4096;
 
 // The kernel reads each byte once, so for a small batch two copies would only add their latency.
 constexpr size_t kMappedRows = 1024;

@@ -18,7 +18,7 @@ class Cublas;
 class Gpu {
  public:
   static constexpr int kLanes = 3;
-  static constexpr size_t kSlotInputBytes = size_t{2} << 20;
+  static constexpr size_t kSlotInputBytes = size_t{4} << 20;
   static constexpr size_t kSlotOutputBytes = size_t{1} << 20;
   static constexpr size_t kWorkspaceBytes = size_t{64} << 20;
 

@@ -10,6 +10,9 @@ namespace {
 
 constexpr size_t kBestBatch = 8192;
 constexpr size_t kInstantRows = 64;
+// Short chunks overlap sooner. Long ones leave the link idle less often, between their copies.
+constexpr size_t kShortChunk = 2048;
+constexpr size_t kEnoughChunks = 8;
 constexpr size_t kWorthAsking = 8192;  // Fewer bytes are copied sooner than the driver answers.
 
 static_assert(Gpu::kSlotInputBytes >= kMaxRowWidth);
@@ -79,7 +82,7 @@ absl::StatusOr<std::shared_ptr<uint8_t>> GpuEngine::AllocateRows(size_t rows) co
 
 absl::Status GpuEngine::Pipeline(const Gpu::Lane& lane, Batch batch) const {
   const size_t rows = RowsOf(batch);
-  const size_t size = limits_.chunk_rows;
+  const size_t size = std::min(limits_.chunk_rows, std::max(kShortChunk, rows / kEnoughChunks));
   const size_t chunks = DivideRoundingUp(rows, size);
   const auto rows_of = [&](size_t chunk) { return std::min(size, rows - chunk * size); };
   for (size_t next = 0; next < chunks + lane.size(); ++next) {

@@ -32,6 +32,7 @@ struct Rule {
   // The answer is the mean of their outputs.
   std::vector<std::string> networks;
   // A cascade asks this network first, and keeps its answer if its confidence reaches `threshold`.
+  // Next it asks the first of `networks` in the same way, and only then the others.
   std::string scout;
   float threshold = 0;
 

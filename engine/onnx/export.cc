@@ -93,11 +93,14 @@ std::string AddRule(GraphBuilder& graph, const Model& model, const std::string& 
   std::ranges::transform(rule.networks, outputs.begin(), add);
   std::string mean = outputs.size() == 1 ? outputs[0] : graph.Apply("Mean", outputs);
   if (rule.scout.empty()) return mean;
-  const std::string scout = add(rule.scout);
-  const std::string confidence = graph.Apply("ReduceMax", {scout}, {{"axes", Numbers{1}}});
-  const std::string sure =
-      graph.Apply("GreaterOrEqual", {confidence, graph.Scalar(rule.threshold)});
-  return graph.Apply("Where", {sure, scout, mean});
+  const auto if_sure = [&](const std::string& own, const std::string& otherwise) {
+    const std::string confidence = graph.Apply("ReduceMax", {own}, {{"axes", Numbers{1}}});
+    const std::string sure =
+        graph.Apply("GreaterOrEqual", {confidence, graph.Scalar(rule.threshold)});
+    return graph.Apply("Where", {sure, own, otherwise});
+  };
+  const std::string committee = if_sure(outputs[0], mean);
+  return if_sure(add(rule.scout), committee);
 }
 
 }  // namespace

@@ -77,10 +77,12 @@ absl::StatusOr<EngineFactory::Made> EngineFactory::MakeNamed(std::string_view en
   for (const std::string& name : model.rule.networks) {
     INKLING_ASSIGN_OR_RETURN(members.emplace_back(), make(name));
   }
-  Made made{.engine = JoinAsCommittee(std::move(members))};
-  if (!model.rule.scout.empty()) {
+  Made made;
+  if (model.rule.scout.empty()) {
+    made.engine = JoinAsCommittee(std::move(members));
+  } else {
     INKLING_ASSIGN_OR_RETURN(const SharedEngine scout, make(model.rule.scout));
-    made.engine = JoinAsCascade(scout, model.rule.threshold, made.engine);
+    made.engine = JoinAsCascade(scout, model.rule.threshold, std::move(members));
   }
   SharedEngine autoencoder;
   if (model.verdicts) {

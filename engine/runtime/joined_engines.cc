@@ -63,6 +63,20 @@ class JoinedEngine : public Engine {
     }
   }
 
+  // The batch's outputs are the first member's, and become the mean of all.
+  absl::Status AverageWithTheRest(std::span<const SharedEngine> members, Batch batch) const {
+    for (const SharedEngine& member : members.subspan(1)) {
+      INKLING_ASSIGN_OR_RETURN(const std::vector<float> outputs, OutputsOf(*member, batch));
+      const float divisor = &member == &members.back() ? static_cast<float>(members.size()) : 1;
+      ForEachRow(batch, [&](size_t row, const uint8_t* /*in*/, std::span<float> out) {
+        for (size_t i = 0; i < out.size(); ++i) {
+          out[i] = (out[i] + outputs[row * out.size() + i]) / divisor;
+        }
+      });
+    }
+    return absl::OkStatus();
+  }
+
  private:
   SharedEngine lead_;
 };
@@ -76,17 +90,8 @@ class Committee final : public JoinedEngine {
 
  private:
   absl::Status RunPieces(Batch batch) const override {
-    const float share = 1 / static_cast<float>(members_.size());
-    for (const SharedEngine& member : members_) {
-      INKLING_ASSIGN_OR_RETURN(const std::vector<float> outputs, OutputsOf(*member, batch));
-      const bool first = &member == &members_.front();
-      ForEachRow(batch, [&](size_t row, const uint8_t* /*in*/, std::span<float> out) {
-        for (size_t i = 0; i < out.size(); ++i) {
-          out[i] = (first ? 0 : out[i]) + share * outputs[row * out.size() + i];
-        }
-      });
-    }
-    return absl::OkStatus();
+    INKLING_RETURN_IF_ERROR(lead().Run(batch));
+    return AverageWithTheRest(members_, batch);
   }
 
   std::vector<SharedEngine> members_;
@@ -94,23 +99,34 @@ class Committee final : public JoinedEngine {
 
 class Cascade final : public JoinedEngine {
  public:
-  Cascade(const SharedEngine& scout, float threshold, SharedEngine expert)
-      : JoinedEngine(scout, "; when unsure, " + expert->traits().detail, kDigitCount),
+  Cascade(const SharedEngine& scout, float threshold, std::vector<SharedEngine> members)
+      : JoinedEngine(scout,
+                     fmt::format("; when unsure, {}, a committee of {}",
+                                 members.front()->traits().detail, members.size()),
+                     kDigitCount),
         threshold_(threshold),
-        expert_(std::move(expert)) {}
+        members_(std::move(members)) {}
 
  private:
   absl::Status RunPieces(Batch batch) const override {
     INKLING_RETURN_IF_ERROR(lead().Run(batch));
+    std::vector<Slice> unsure = UnsureOf(batch);
+    if (unsure.empty()) return absl::OkStatus();
+    INKLING_RETURN_IF_ERROR(members_.front()->Run(unsure));
+    unsure = UnsureOf(unsure);
+    return unsure.empty() ? absl::OkStatus() : AverageWithTheRest(members_, unsure);
+  }
+
+  std::vector<Slice> UnsureOf(Batch batch) const {
     std::vector<Slice> unsure;
     ForEachRow(batch, [&](size_t /*row*/, const uint8_t* in, std::span<float> out) {
       if (!(std::ranges::max(out) >= threshold_)) unsure.push_back({in, out.data(), 1});
     });
-    return unsure.empty() ? absl::OkStatus() : expert_->Run(unsure);
+    return unsure;
   }
 
   float threshold_;
-  SharedEngine expert_;
+  std::vector<SharedEngine> members_;
 };
 
 class Judged final : public JoinedEngine {
@@ -144,8 +160,9 @@ SharedEngine JoinAsCommittee(std::vector<SharedEngine> members) {
   return members.size() == 1 ? members.front() : std::make_shared<Committee>(std::move(members));
 }
 
-SharedEngine JoinAsCascade(const SharedEngine& scout, float threshold, SharedEngine expert) {
-  return std::make_shared<Cascade>(scout, threshold, std::move(expert));
+SharedEngine JoinAsCascade(const SharedEngine& scout, float threshold,
+                           std::vector<SharedEngine> members) {
+  return std::make_shared<Cascade>(scout, threshold, std::move(members));
 }
 
 SharedEngine JoinForVerdicts(SharedEngine classifier, SharedEngine autoencoder) {

@@ -13,8 +13,10 @@ using SharedEngine = std::shared_ptr<const Engine>;
 // The mean of the members' outputs.
 SharedEngine JoinAsCommittee(std::vector<SharedEngine> members);
 
-// The scout's probabilities for each row where one reaches the threshold, else the expert's.
-SharedEngine JoinAsCascade(const SharedEngine& scout, float threshold, SharedEngine expert);
+// For each row the scout's probabilities if one reaches the threshold, else the first member's if
+// one of those does, else the mean of all members.
+SharedEngine JoinAsCascade(const SharedEngine& scout, float threshold,
+                           std::vector<SharedEngine> members);
 
 // Rows of `kJudgedWidth`: the ten probabilities and the tile's oddness. `autoencoder` may be null.
 SharedEngine JoinForVerdicts(SharedEngine classifier, SharedEngine autoencoder);

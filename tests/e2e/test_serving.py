@@ -1,3 +1,4 @@
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -185,7 +186,7 @@ def test_without_a_gpu_auto_says_why_and_a_named_engine_fails(serve):
     assert "on the cpu engine" in (log := serve(env=hidden).log)
     assert ", because " in log
     for flags in (["--engine", "cuda"], ["--model-engine", "digits=cublas"]):
-        done = run("inkling-server", *flags, env=hidden)
+        done = run("inkling-server", *flags, env=os.environ | hidden)
         assert done.returncode == 1
         assert b"engine cannot start" in done.stderr
 

@@ -116,7 +116,9 @@ class EngineTest : public testing::TestWithParam<std::string> {
     ASSERT_GT(judge.Spread(), 0.3) << "these weights would hide a mix-up of rows";
     // An emulated FPGA is slow, and three launches show as much as forty.
     const size_t many = IsOpenCl() ? 2 * engine->traits().best_batch + 9 : 10'000;
-    for (const size_t rows : std::vector<size_t>{1, 2, 15, 17, 511, 513, many}) {
+    std::vector<size_t> sizes = {1, 2, 15, 17, 511, 513, many};
+    if (GetParam() == "cuda") sizes.push_back(40'001);  // Its chunks are then at their longest.
+    for (const size_t rows : sizes) {
       const std::vector<float> outputs = Must(engine->Compute(judge.Tiles(rows, rows)));
       ASSERT_EQ(outputs.size(), rows * engine->traits().output_width);
       EXPECT_LE(judge.WorstError(rows, outputs), Tolerance(*engine)) << "batch of " << rows;

@@ -38,19 +38,21 @@ class RuleTest : public testing::Test {
   EngineFactory factory_{{}};
 };
 
-TEST_F(RuleTest, ACascadeAsksItsCommitteeOnlyWhenTheScoutIsUnsure) {
+TEST_F(RuleTest, ACascadeAsksMoreNetworksOnlyWhileItIsUnsure) {
   const auto one = OutputsOf({{"1"}});
   const auto two = OutputsOf({{"2"}});
   const auto scout = OutputsOf({{"3"}});
   const auto cascade = OutputsOf(model_.rule);
-  size_t sure_ones = 0;
+  const auto sure = [](const std::vector<float>& rows, size_t i) {
+    return std::ranges::max(std::span(rows).subspan(i - i % kDigitCount, kDigitCount)) >= 0.5F;
+  };
+  std::array<int, 3> answered{};
   for (size_t i = 0; i < cascade.size(); ++i) {
-    const bool sure = std::ranges::max(std::span(scout).subspan(i / kDigitCount * kDigitCount,
-                                                                kDigitCount)) >= 0.5F;
-    ASSERT_FLOAT_EQ(cascade[i], sure ? scout[i] : (one[i] + two[i]) / 2);
-    sure_ones += sure ? 1 : 0;
+    const size_t who = sure(scout, i) ? 0 : sure(one, i) ? 1 : 2;
+    ASSERT_FLOAT_EQ(cascade[i], (std::array{scout[i], one[i], (one[i] + two[i]) / 2}[who]));
+    ++answered[who];
   }
-  EXPECT_THAT(sure_ones, testing::AllOf(testing::Gt(0), testing::Lt(cascade.size())));
+  EXPECT_THAT(answered, testing::Each(testing::Gt(0)));
 }
 
 TEST_F(RuleTest, JudgedRowsHoldTheProbabilitiesAndTheOddness) {
