@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "engine/base/tile.h"
 #include "engine/data/csv_lines.h"
@@ -39,6 +40,40 @@ Look LookOf(const CsvRow& header, std::span<const CsvRow> rows, size_t column) {
                                            }) == values.end();
   if (counts || !all([](float v) { return v >= 0 && v <= 255; })) return kOther;
   return kPixels;
+}
+
+// The numbers in a name such as "pixel12" or "3x7".
+std::vector<size_t> NumbersIn(const std::string& name) {
+  std::vector<size_t> numbers;
+  bool within = false;
+  for (const char c : name) {
+    const bool digit = absl::ascii_isdigit(c);
+    if (digit && !within) numbers.push_back(0);
+    if (digit) numbers.back() = 10 * numbers.back() + (c - '0');
+    within = digit;
+  }
+  return numbers;
+}
+
+// Some tools sort columns by name, which puts "pixel10" before "pixel2". Numbers in the names undo
+// that. Those that count as "x0y0", "x1y0" does are in order already.
+std::vector<size_t> PixelOrder(const CsvRow& header, size_t first) {
+  std::vector<size_t> order(kTileBytes);
+  std::iota(order.begin(), order.end(), first);
+  if (header.empty()) return order;
+  std::vector<std::vector<size_t>> keys(header.size());
+  for (const size_t column : order) keys[column] = NumbersIn(header[column]);
+  const auto key = [&](size_t column) { return keys[column]; };
+  const auto backwards = [&](size_t column) {
+    return std::vector(keys[column].rbegin(), keys[column].rend());
+  };
+  if (std::ranges::is_sorted(order, {}, backwards)) return order;
+  std::vector<size_t> sorted = order;
+  std::ranges::sort(sorted, {}, key);
+  const bool distinct = std::ranges::adjacent_find(sorted, {}, key) == sorted.end();
+  const bool alike = std::ranges::all_of(
+      order, [&](size_t column) { return keys[column].size() == keys[first].size(); });
+  return distinct && alike ? sorted : order;
 }
 
 }  // namespace
@@ -82,7 +117,8 @@ absl::StatusOr<CsvColumns> ColumnsOf(const CsvRow& header, std::span<const CsvRo
       scores[first] += outside(i, first) ? std::max(0, looks[i] - kZeros) : 0;
   }
   const auto best = std::max_element(scores.rbegin(), scores.rend());
-  columns.first_pixel = scores.rend() - best - 1;
+  const size_t first_pixel = scores.rend() - best - 1;
+  columns.pixels = PixelOrder(header, first_pixel);
   const auto digits_only = [&](size_t i) { return looks[i] == kDigits; };
   if (others == 1 && digits_only(0) && digits_only(1)) {
     return InvalidArgument(
@@ -92,7 +128,7 @@ absl::StatusOr<CsvColumns> ColumnsOf(const CsvRow& header, std::span<const CsvRo
   // An index comes before a label.
   Look surest = kPixels;
   for (size_t i = 0; i < looks.size(); ++i) {
-    if (!outside(i, columns.first_pixel) || looks[i] == kOther || looks[i] == kNamedOther) continue;
+    if (!outside(i, first_pixel) || looks[i] == kOther || looks[i] == kNamedOther) continue;
     const Look look = looks[i] == kNamedLabel ? kNamedLabel : kDigits;
     if (look < surest) continue;
     surest = look;

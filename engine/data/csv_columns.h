@@ -14,7 +14,7 @@ using CsvRow = std::vector<std::string>;
 
 struct CsvColumns {
   size_t count = 0;
-  size_t first_pixel = 0;
+  std::vector<size_t> pixels;  // The column of each pixel, row by row.
   std::optional<size_t> label;
 };
 

@@ -70,7 +70,7 @@ class CsvReader final : public EntryReader {
     values.resize(numbers.size() * kTileBytes);
     const absl::Status scaled = scale_.Append(values, entries.tiles, [&](size_t i) {
       return fmt::format("line {}, column {}", numbers[i / kTileBytes],
-                         columns_.first_pixel + i % kTileBytes + 1);
+                         columns_.pixels[i % kTileBytes] + 1);
     });
     if (!scaled.ok()) fault_ = scaled;
     entries.tiles.resize(entries.size() * kTileBytes);
@@ -127,7 +127,7 @@ class CsvReader final : public EntryReader {
     const CsvRow fields = FieldsOf(line.text, separator_);
     if (fields.size() != columns_.count)
       return WrongCount(line.number, fields.size(), columns_.count);
-    for (size_t i = columns_.first_pixel; i < columns_.first_pixel + kTileBytes; ++i) {
+    for (const size_t i : columns_.pixels) {
       const std::optional<float> value = NumberIn(fields[i]);
       if (!value)
         return InvalidArgument("line {}, column {}: {} is not a number", line.number, i + 1,

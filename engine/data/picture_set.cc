@@ -73,6 +73,17 @@ std::optional<Layout> LayoutOf(const std::string& line, const std::string& line_
   return std::nullopt;
 }
 
+// Such a line is no title, even without a label.
+bool NamesAFile(const std::string& line, const fs::path& folder) {
+  for (const char separator : kSeparators) {
+    for (const std::string& field : FieldsOf(line, separator)) {
+      std::error_code ignored;
+      if (!field.ends_with(".csv") && fs::is_regular_file(folder / field, ignored)) return true;
+    }
+  }
+  return false;
+}
+
 absl::StatusOr<std::vector<Item>> ItemsIn(const fs::path& table) {
   constexpr size_t kMaxTitleLines = 8;
   INKLING_ASSIGN_OR_RETURN(ByteStream stream, ByteStream::Open(table));
@@ -85,6 +96,9 @@ absl::StatusOr<std::vector<Item>> ItemsIn(const fs::path& table) {
     if (!line) break;
     if (line->text.starts_with("# ")) continue;
     if (!layout) layout = LayoutOf(line->text, std::exchange(before, line->text));
+    if (!layout && NamesAFile(line->text, table.parent_path())) {
+      return InvalidArgument("line {}: its file has no label of digits alone", line->number);
+    }
     if (!layout) continue;
     CsvRow row = FieldsOf(line->text, layout->separator);
     row.resize(std::max({row.size(), layout->file + 1, layout->label + 1}));

@@ -119,3 +119,10 @@ def test_eval_scores_fields_and_digits(tmp_path):
     assert (score["count"], score["correct"]) == (3, 2)
     assert score["digit_error_rate"] == pytest.approx(2 / sum(len(label) for _, label in rows))
     assert "&lt;b&gt;.png" in (tmp_path / "report.html").read_text()
+
+
+def test_a_first_row_without_its_label_is_not_taken_for_a_title(tmp_path):
+    folder = write_numbers(tmp_path / "set", TILES, range(10), 3, touching=0)
+    header, first, *rest = (folder / "labels.csv").read_text().splitlines()
+    (folder / "labels.csv").write_text("\n".join([header, first.split(",")[0] + ",", *rest]))
+    assert b"line 2: its file has no label" in run("inkling", "eval", folder).stderr

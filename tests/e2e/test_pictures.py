@@ -54,7 +54,7 @@ def bilevel(ink):
 FORMATS = {
     "png_palette": lambda ink: encoded(painted(ink).quantize(8)),
     "png_1_bit": lambda ink: encoded(bilevel(ink)),
-    "png_16_bit": lambda ink: encoded(Image.fromarray((60000 - 50000 * ink).astype(np.int32))),
+    "png_16_bit": lambda ink: encoded(Image.fromarray((60000 - 50000 * ink).astype(np.uint16))),
     "png_black_in_alpha": lambda ink: encoded(in_alpha(ink, "black")),
     "png_white_in_alpha": lambda ink: encoded(in_alpha(ink, "white").convert("LA")),
     "png_clear_margin": lambda ink: encoded(with_clear_margin(ink)),

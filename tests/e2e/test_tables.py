@@ -22,6 +22,13 @@ def table(before=lambda i: [LABELS[i]], after=lambda i: [], header=None, value=s
     return "\n".join(between.join(map(str, row)) for row in [header, *rows] if row) + "\n"
 
 
+def by_name(names):
+    """With the pixels' columns sorted as text."""
+    order = np.argsort(names)
+    rows = [["label", *sorted(names)], *np.column_stack([LABELS, TILES[:, order]])]
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
 def npy(array):
     np.save(out := io.BytesIO(), array)
     return out.getvalue()
@@ -37,6 +44,9 @@ LABELLED = {
     "pandas": table(lambda i: [i, LABELS[i]], header=["", *range(785)]),
     "r": table(lambda i: [f'"{i + 1}"', LABELS[i]], header=["label", *NAMES]),
     "numpy": table(lambda i: [f"{LABELS[i]:e}"], value=lambda v: f"{v / 255:e}", between=" "),
+    "sorted by name": by_name(NAMES),
+    "sorted by row and column": by_name([f"{i // 28 + 1}x{i % 28 + 1}" for i in range(784)]),
+    "named by x and y": table(header=["label", *(f"x{i % 28}y{i // 28}" for i in range(784))]),
     "tabs": table(between="\t"),
     "bars": table(between=" | "),
     "quotes": table(value=lambda v: f'"{v}"'),
