@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from setting import Setting, cpu_name
 
-PARTS = ["cpu", "gpu", "scaling", "server", "operation", "pictures", "python", "triton"]
+PARTS = ["cpu", "gpu", "scaling", "server", "operation", "pictures", "python", "triton", "accuracy"]
 
 
 def main():

@@ -23,8 +23,8 @@ void MultiplyBySlope(Activation activation, const float* outputs, float* errors,
 
 }  // namespace
 
-CpuGradient::CpuGradient(const Network& network, const Objective& objective, size_t max_images, const Kernels& kernels,
-                         ThreadPool& pool)
+CpuGradient::CpuGradient(const Network& network, const Objective& objective, size_t max_images,
+                         const Kernels& kernels, ThreadPool& pool)
     : input_(network.input), objective_(objective), kernels_(kernels), pool_(pool) {
   max_images = RoundUp(max_images, kGroup);
   for (LayerLayout& layout : LayoutsOf(network, kernels.lanes, max_images)) {
@@ -58,7 +58,9 @@ double CpuGradient::Compute(const TensorMap& tensors, std::span<const uint8_t> r
     const size_t first = group * kGroup;
     const size_t images = std::min(kGroup, batch - first);
     Forward(&rows[first * input_.bytes()], first, images);
-    for (size_t i = first; i < first + images; ++i) { losses[i] = Judge(i, labels[i], &rows[i * input_.bytes()]); }
+    for (size_t i = first; i < first + images; ++i) {
+      losses[i] = Judge(i, labels[i], &rows[i * input_.bytes()]);
+    }
     Backward(first, images);
   });
 

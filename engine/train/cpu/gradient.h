@@ -20,7 +20,8 @@ namespace inkling {
 class CpuGradient {
  public:
   // `kernels` and `pool` must outlive this.
-  CpuGradient(const Network& network, const Objective& objective, size_t max_images, const Kernels& kernels, ThreadPool& pool);
+  CpuGradient(const Network& network, const Objective& objective, size_t max_images,
+              const Kernels& kernels, ThreadPool& pool);
 
   // Returns the summed loss of the labelled rows, and sets `gradients` to its gradient.
   double Compute(const TensorMap& tensors, std::span<const uint8_t> rows,
