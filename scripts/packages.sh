@@ -14,7 +14,9 @@ TEST_PACKAGES=(
   python3-grpcio python3-numpy python3-prometheus-client python3-protobuf python3-pytest
   python3-pil python3-xxhash pocl-opencl-icd
 )
-CHECK_PACKAGES=(clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev python3-venv shellcheck)
+CHECK_PACKAGES=(
+  clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19 python3-venv shellcheck
+)
 
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then

@@ -9,6 +9,7 @@ namespace inkling {
 
 inline constexpr int kTileSide = 28;
 inline constexpr size_t kTileBytes = size_t{kTileSide} * kTileSide;
+inline constexpr uint8_t kNoLabel = 255;  // Of a tile that shows no digit.
 inline constexpr size_t kDigitCount = 10;
 
 using TileView = std::span<const uint8_t, kTileBytes>;

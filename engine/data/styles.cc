@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 #include <string_view>
 
 namespace inkling {
@@ -65,6 +66,43 @@ const Forms& Signs() {
   return forms;
 }
 
+// Letters and shapes that no hand writes for a digit. So there is no O, I, S, Z, B or g.
+const Forms& Decoys() {
+  // clang-format off
+  static const Forms forms = {
+      // Capitals.
+      "09 40|40 89|16 76", "81 40 13 17 49 88", "80 10|10 19|19 89|14 64", "80 10|10 19|14 64",
+      "10 19|80 89|15 85", "10 19|80 15|15 89", "10 19|19 89", "09 10|10 57|57 80|80 99",
+      "19 10|10 89|89 80", "19 10|10 61 73 55 15", "19 10|10 61 73 54 14|24 89", "00 90|40 49",
+      "00 49|49 90", "00 29|29 53|53 79|79 90", "00 89|80 09", "00 45|80 45|45 49",
+      // Small letters.
+      "10 19|17 44 75 79", "10 19|73 16|16 79", "02 08|04 22 44 48|44 72 94 98",
+      "11 19|14 41 73 79", "21 29|24 51 82", "30 37 59 78|03 73", "70 41 34 39|14 64",
+      // Signs and shapes.
+      "40 49|04 94", "04 94", "03 93|06 96", "11 88|81 18", "05 95|41 42|48 49",
+      "30 29|70 69|03 93|06 96", "40 49|12 87|17 82", "80 04|04 89", "10 94|94 19", "06 39|39 90",
+      "40 09|09 99|99 40", "19 40|40 89|89 03|03 93|93 19", "05 95|62 95|95 68",
+      "05 95|32 05|05 38", "49 40|13 40|40 73", "40 49|16 49|49 76", "05 23 46 63 86 94",
+      "80 19|11 22|77 88", "12 40 72 45 46|48 49", "49 03 20 43|43 70 93 49",
+      "72 41 13 45 77 48 17|40 49",
+  };
+  // clang-format on
+  return forms;
+}
+
+// Several strokes, each through random points.
+std::string Scribble(Random& random) {
+  std::string form;
+  for (uint64_t stroke = 0, strokes = 3 + random.Below(2); stroke < strokes; ++stroke) {
+    for (uint64_t i = 0, points = 2 + random.Below(2); i < points; ++i) {
+      if (!form.empty()) form += i == 0 ? '|' : ' ';
+      form += static_cast<char>('0' + (3 * i + 7 * stroke + random.Below(7)) % 10);
+      form += static_cast<char>('0' + random.Below(10));
+    }
+  }
+  return form;
+}
+
 // The same grid point moves the same way in every stroke, so corners stay closed.
 Glyph Wobble(std::string_view form, Random& random) {
   const uint64_t writer = random.Next();
@@ -108,33 +146,63 @@ Glyph Handwrite(const Forms& forms, Random& random) {
   return glyph;
 }
 
+float WidthOf(const Glyph& glyph) {
+  float width = 0;
+  for (const Stroke& stroke : glyph) {
+    for (const Point& point : stroke) width = std::max(width, point.real());
+  }
+  return width;
+}
+
+void Scale(Glyph& glyph, float factor) {
+  for (Stroke& stroke : glyph) {
+    for (Point& point : stroke) point *= factor;
+  }
+}
+
+// Framed as in MNIST.
+void AddTile(Glyph glyph, float radius, uint8_t label, LabelledTiles& set) {
+  constexpr float kInkSide = 20;
+  Scale(glyph, (kInkSide - 2 * radius) / std::max(1.0F, WidthOf(glyph)));
+  Plane paper(kTileSide, kTileSide);
+  Draw(glyph, Point(kTileSide, kTileSide) / 2.0F - CentreOfMass(glyph), radius, paper);
+  set.Add(TileAt(paper.values, 0), label);
+}
+
 }  // namespace
 
 Glyph StyledDigit(size_t digit, Random& random) { return Handwrite(FormsOf(digit), random); }
 
 Glyph StyledSign(Random& random) { return Handwrite(Signs(), random); }
 
+Glyph StyledDecoy(Random& random) {
+  Glyph glyph = random.Chance(0.25F) ? Handwrite({Scribble(random).c_str()}, random)
+                                     : Handwrite(Decoys(), random);
+  Scale(glyph, std::min(1.0F, 1.2F / WidthOf(glyph)));
+  return glyph;
+}
+
 LabelledTiles DrawStyledDigits(size_t count, uint64_t seed) {
   constexpr auto kTurns =
       std::to_array<uint8_t>({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 7, 4, 1, 7, 9, 1});
-  constexpr float kInkSide = 20;
   LabelledTiles set;
   set.tiles.reserve(count * kTileBytes);
   for (size_t i = 0; i < count; ++i) {
     Random random{seed, i};
     const uint8_t digit = kTurns[i % kTurns.size()];
     const float radius = random.Between(0.75F, 1.6F);
-    Glyph glyph = StyledDigit(digit, random);
-    float side = 1;
-    for (const Stroke& stroke : glyph) {
-      for (const Point& point : stroke) side = std::max(side, point.real());
-    }
-    for (Stroke& stroke : glyph) {
-      for (Point& point : stroke) point *= (kInkSide - 2 * radius) / side;
-    }
-    Plane paper(kTileSide, kTileSide);
-    Draw(glyph, Point(kTileSide, kTileSide) / 2.0F - CentreOfMass(glyph), radius, paper);
-    set.Add(TileAt(paper.values, 0), digit);
+    AddTile(StyledDigit(digit, random), radius, digit, set);
+  }
+  return set;
+}
+
+LabelledTiles DrawDecoys(size_t count, uint64_t seed) {
+  LabelledTiles set;
+  set.tiles.reserve(count * kTileBytes);
+  for (size_t i = 0; i < count; ++i) {
+    Random random{seed, i, kNoLabel};
+    const float radius = random.Between(0.6F, 1.5F);
+    AddTile(StyledDecoy(random), radius, kNoLabel, set);
   }
   return set;
 }

@@ -10,12 +10,17 @@
 
 namespace inkling {
 
-// Both are straight lines, in a box that is 1 high and has its top left corner at 0.
+// All are straight lines, in a box that is 1 high at most and has its top left corner at 0.
 Glyph StyledDigit(size_t digit, Random& random);
 // A sign that people put around an amount, such as $, = or #.
 Glyph StyledSign(Random& random);
+// A letter, a shape or a scribble that is like no digit.
+Glyph StyledDecoy(Random& random);
 
 // Tiles framed as in MNIST, with more of the digits that have more forms.
 LabelledTiles DrawStyledDigits(size_t count, uint64_t seed);
+
+// Tiles of decoys, with `kNoLabel`. From them a classifier learns to doubt.
+LabelledTiles DrawDecoys(size_t count, uint64_t seed);
 
 }  // namespace inkling

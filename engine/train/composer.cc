@@ -53,6 +53,10 @@ class Composer {
         edge_(side_, -side_) {}
 
   Composition Run() {
+    if (count_ == 1 && random_.Chance(0.15F)) {
+      Place(Styled(StyledDecoy(random_), 1, 0), kSign, false);
+      return OnPaper();
+    }
     if (count_ > 1 && random_.Chance(0.04F)) Place(Sign(), kSign, false);
     const bool zeros = random_.Chance(0.2F);
     const int separator =

@@ -15,6 +15,7 @@ constexpr float kUncalibratedThreshold = 0.999F;
 
 constexpr int kFineTuningEpochs = 20;
 constexpr float kFineTuningRateShare = 0.1F;
+constexpr float kRehearsedDecoys = 0.05F;
 constexpr float kRehearsalShare = 2;
 
 TensorMap TensorsOf(const Network& network, const TensorMap& all) {
@@ -138,7 +139,8 @@ class Planner {
       course.nets = 1;
       course.schedule = {.epochs = kFineTuningEpochs,
                          .rate = kFineTuningRateShare * course.schedule.rate,
-                         .extra_share = kRehearsalShare};
+                         .extra_share = kRehearsalShare,
+                         .decoys = course.schedule.decoys > 0 ? kRehearsedDecoys : 0};
       PlannedCourse& planned = Add("network " + name, Part::kRule, AsWished(course));
       planned.prefixes = {""};
       planned.starts = {std::move(tensors)};

@@ -13,11 +13,18 @@ constexpr Distortion kHandwriting{.rotation = 0.22F,
                                   .stroke = 0.4F};
 
 constexpr float kDrawnShare = 0.15F;
+constexpr float kDecoyShare = 0.04F;
+
+Schedule WithExtras(Schedule schedule, float drawn_share) {
+  schedule.extra_share = drawn_share + kDecoyShare;
+  schedule.decoys = kDecoyShare / schedule.extra_share;
+  return schedule;
+}
 
 Course Fast() {
   return {PaperShape(Activation::kRelu),
           {.weight_decay = 0.05F, .distortion = kHandwriting},
-          {.epochs = 100, .rate = 0.004F}};
+          WithExtras({.epochs = 100, .rate = 0.004F}, 0)};
 }
 
 Course Paper() {
@@ -33,11 +40,11 @@ Recipe Accurate() {
   Distortion gentler = kHandwriting.Scaled(0.85F);
   gentler.spared = 0.15F;
   Course scout = Fast();
-  scout.schedule.extra_share = kDrawnShare;
+  scout.schedule = WithExtras(scout.schedule, kDrawnShare);
   return {"accurate",
           {.network = DeepNetwork(),
            .method = {.weight_decay = 0.3F, .distortion = gentler},
-           .schedule = {.epochs = 80, .rate = 0.003F, .extra_share = kDrawnShare},
+           .schedule = WithExtras({.epochs = 80, .rate = 0.003F}, kDrawnShare),
            .nets = 5},
           scout};
 }
@@ -45,7 +52,7 @@ Recipe Accurate() {
 Course Sigmoid() {
   return {SigmoidNetwork(),
           {.weight_decay = 0.01F, .distortion = kHandwriting},
-          {.epochs = 100, .rate = 0.004F}};
+          WithExtras({.epochs = 100, .rate = 0.004F}, 0)};
 }
 
 Course Autoencoder() {

@@ -21,6 +21,7 @@ struct Schedule {
   size_t max_images = SIZE_MAX;  // The others are left out.
   bool with_replacement = false;
   float extra_share = 0;  // Extra tiles in each epoch, for each of the set's own.
+  float decoys = 0;       // The share of those that show no digit.
 };
 
 // What an epoch is drawn from: the set's own tiles, and after them any extra ones.

@@ -15,6 +15,7 @@ namespace {
 constexpr size_t kMaxValidationTiles = 5000;
 constexpr size_t kTilesPerValidationTile = 12;
 constexpr size_t kMaxDrawnTiles = 60'000;
+constexpr size_t kMaxDecoysAlone = 12'000;
 constexpr size_t kScorerExamplesPerTile = 40;
 constexpr size_t kMaxScorerExamples = 2'200'000;
 constexpr size_t kLeastStepsToLearn = 100;
@@ -129,6 +130,18 @@ class Run {
     return set;
   }
 
+  void AddExtras(const PlannedCourse& planned, bool fine_tunes, LabelledTiles& tiles) const {
+    if (fine_tunes) tiles.Add(wishes_.rehearsal);
+    const size_t rehearsed = tiles.size() - training_.size();
+    const double share = planned.course.schedule.decoys;
+    const size_t wanted = rehearsed > 0 ? rehearsed / 8 : training_.size() * (fine_tunes ? 20 : 1);
+    const size_t drawn = std::min(wanted, share == 1 ? kMaxDecoysAlone : kMaxDrawnTiles);
+    const size_t decoys =
+        std::min(drawn, static_cast<size_t>(share * static_cast<double>(rehearsed + drawn)));
+    tiles.Add(DrawStyledDigits(drawn - decoys, planned.seed));
+    tiles.Add(DrawDecoys(decoys, planned.seed));
+  }
+
   CourseData DataFor(const PlannedCourse& planned, bool fine_tunes) const {
     CourseData data{{Picked(training_), training_.size(), data_.size()}, result_.validation};
     LabelledTiles& tiles = data.syllabus.tiles;
@@ -139,11 +152,7 @@ class Run {
       data.validation =
           ScorerExamples(data.validation, 4 * data.validation.size(), 0, device_.pool());
     } else if (planned.course.schedule.extra_share > 0) {
-      if (fine_tunes) tiles.Add(wishes_.rehearsal);
-      const size_t drawn = tiles.size() > training_.size()
-                               ? (tiles.size() - training_.size()) / 8
-                               : training_.size() * (fine_tunes ? 20 : 1);
-      tiles.Add(DrawStyledDigits(std::min(kMaxDrawnTiles, drawn), planned.seed));
+      AddExtras(planned, fine_tunes, tiles);
     }
     return data;
   }

@@ -34,7 +34,8 @@ struct Problem {
       } else if (method.loss == Loss::kReconstruction) {
         loss -= tile[i] / 255.0 * std::log(last[i]) + (1 - tile[i] / 255.0) * std::log(1 - last[i]);
       } else {
-        loss -= right * (last[i] / network.output.temperature - std::log(sum));
+        loss -= (label == kNoLabel ? 0.1 : right) *
+                (last[i] / network.output.temperature - std::log(sum));
       }
     }
     return loss;
@@ -84,6 +85,7 @@ std::vector<Problem> Problems() {
 LabelledTiles TestSet(size_t count) {
   LabelledTiles set{TestTiles(count), std::vector<uint8_t>(count)};
   for (size_t i = 0; i < count; ++i) set.labels[i] = i * 7 % kDigitCount;
+  set.labels[9] = kNoLabel;
   return set;
 }
 

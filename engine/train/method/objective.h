@@ -5,12 +5,13 @@
 #include <cmath>
 #include <cstdint>
 
+#include "engine/base/tile.h"
 #include "engine/model/activation.h"
 
 namespace inkling {
 
 enum class Loss : uint8_t {
-  kCrossEntropy,    // Of the softmax and the label.
+  kCrossEntropy,    // Of the softmax and the label. Without one, all classes are equally right.
   kSquaredError,    // Halved, against 1 for the label and -1 for the others.
   kReconstruction,  // The cross-entropy of each sigmoid output and its pixel.
 };
@@ -47,7 +48,9 @@ struct Objective {
       const float miss = value - (output == label ? 1.0F : -1.0F);
       return {miss * miss / 2, miss * slope};
     }
-    const float target = output == label ? 1 : 0;
+    const float target = label == kNoLabel ? 1 / static_cast<float>(width)
+                         : output == label ? 1
+                                           : 0;
     const float log_probability = value * inverse_temperature - log_of_sum;
     const float miss = std::exp(log_probability) - target;
     // Errors this small change nothing, and their products would be subnormal, which is slow.
