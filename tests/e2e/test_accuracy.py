@@ -1,9 +1,12 @@
 """Guards the figures of docs/models.md, each with a margin below what was reached."""
 
+import itertools
+
 import numpy as np
 import pytest
 from harness import SANITIZED, records
 from pictures import mnist_set, write_numbers, write_photographs
+from PIL import Image, ImageDraw
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="the release build measures accuracy")
 
@@ -59,3 +62,27 @@ def test_photographs_are_read_nearly_as_well_as_tiles(mnist, tmp_path):
 @pytest.mark.parametrize(("touching", "least"), [(0, 95), (1 / 3, 87)])
 def test_numbers(touching, least, mnist, tmp_path):
     assert shares(write_numbers(tmp_path / "set", *mnist_set(mnist), 300, touching))[0] > least
+
+
+SIGNS = {
+    "H": [[(0, 0), (0, 10)], [(7, 0), (7, 10)], [(0, 5), (7, 5)]],
+    "T": [[(0, 0), (10, 0)], [(5, 0), (5, 10)]],
+    "V": [[(0, 0), (4, 10), (8, 0)]],
+    "greater": [[(0, 0), (10, 5), (0, 10)]],
+    "plus": [[(5, 0), (5, 10)], [(0, 5), (10, 5)]],
+    "triangle": [[(5, 0), (0, 10), (10, 10), (5, 0)]],
+}
+
+
+@pytest.mark.parametrize("flags", [[], ["--length", 1], ["--model", "digits"]])
+def test_handwritten_signs_are_seldom_accepted(flags, tmp_path):
+    random = np.random.default_rng(1)
+    for (name, strokes), i in itertools.product(SIGNS.items(), range(10)):
+        draw = ImageDraw.Draw(image := Image.new("L", (160, 160), 255))
+        for stroke in strokes:
+            points = 25 + 11 * np.array(stroke) + random.normal(0, 4, (len(stroke), 2))
+            draw.line([*map(tuple, points)], 0, 4 + i, joint="curve")
+        image.save(tmp_path / f"{name}-{i}.png")
+    readings = records("read", tmp_path, *flags)
+    assert len(readings) == 60
+    assert sum(reading["verdict"] == "accepted" for reading in readings) <= 4
