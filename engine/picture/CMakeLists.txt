@@ -7,7 +7,7 @@ find_path(INKLING_STB stb/stb_image.h REQUIRED)
 
 inkling_library(picture
   SOURCES annotation.cc blobs.cc cuts.cc filters.cc framing.cc grey.cc ink.cc lattice.cc lines.cc
-          number_reader.cc png_writer.cc polarity.cc reader.cc rules.cc straights.cc
+          number_reader.cc png_writer.cc polarity.cc reader.cc rules.cc scores.cc straights.cc
           decoding/bmp.cc decoding/decoders.cc decoding/jpeg.cc decoding/pages.cc decoding/png.cc
           decoding/pnm.cc decoding/tiff.cc decoding/webp.cc
   PUBLIC inkling::model

@@ -1,5 +1,6 @@
 // The scorer judges all the candidates of a field in one batch, and the best path picks the
-// symbols. The model's classifier then reads the digits among them, in one more.
+// symbols. The model's classifier then reads the digits among them, in one more. Where
+// several paths are likely, it is asked about the candidates too.
 #include "engine/picture/number_reader.h"
 
 #include <algorithm>
@@ -12,32 +13,25 @@
 #include "engine/picture/cuts.h"
 #include "engine/picture/framing.h"
 #include "engine/picture/lattice.h"
+#include "engine/picture/scores.h"
 
 namespace inkling {
 namespace {
 
 constexpr float kSurelyWhole = 0.995F;
 constexpr float kNoDoubt = 0.999F;
-constexpr float kLeastProbability = 1e-7F;  // So that some path always leads through.
+constexpr float kPlainPath = 0.99F;  // With less of a share, the classifier has a say in the cuts.
+constexpr float kWorthAsking = 0.05F;
+constexpr float kBeliefInASign = 0.3F;  // A digit that is taken for one is lost without a trace.
 constexpr float kSlantLeftAlone = 0.3F;
 constexpr float kSlackForOne = 20;  // The caller has said that it is one digit.
 constexpr size_t kMaxCandidates = 32768;
-
-// How much the scorer's opinion of a digit counts beside the classifier's. It only settles doubts,
-// but for a digit that was cut from its neighbours: it has seen such cuts, and the classifier not.
-struct Say {
-  float weight;
-  float floor;
-};
-constexpr Say kSayInAWholeDigit{0.35F, 0.003F};
-constexpr Say kSayInACutDigit{0.75F, 1e-6F};
-
-using Scores = std::array<float, kScorerClasses>;
 
 struct Scored {
   size_t line;
   Candidate candidate;
   Scores scores;
+  float support = 1;  // How far the classifier bears the scorer out, where it was asked.
 };
 
 // A digit or a mark on the best path.
@@ -51,34 +45,6 @@ struct Symbol {
   const Scores* scores = nullptr;
   bool cut = false;
 };
-
-float DigitShare(const Scores& scores) {
-  return std::accumulate(scores.begin(), scores.begin() + kDigitCount, 0.0F);
-}
-
-// Shown a crumb, the scorer may read the grey digit around it.
-void DoubtIfLow(const CutLine& cut, Candidate candidate, Scores& scores) {
-  const float tall = static_cast<float>(cut.BoxOf(candidate).height) / cut.line().height;
-  const float belief = std::clamp((tall - 0.25F) / 0.2F, 0.0F, 1.0F);
-  scores[kStray] += 0.01F * (1 - belief) * (DigitShare(scores) + scores[kMiscut]);
-  for (size_t d = 0; d < kDigitCount; ++d) scores[d] *= 1e-4F + belief * belief * (1 - 1e-4F);
-}
-
-// A model without a scorer has only shapes, and its classifier's confidence, to go by.
-Scores GuessScores(const CutLine& cut, Candidate candidate, std::span<const float> judged) {
-  const Box box = cut.BoxOf(candidate);
-  const float tall = static_cast<float>(box.height) / cut.line().height;
-  const float wide = static_cast<float>(box.width) / cut.line().height;
-  const float whole = cut.BlobOf(candidate) >= 0 ? 1 : 0.1F;
-  Scores scores{};
-  if (tall < 0.45F) {
-    scores[wide > 2 * tall ? kDash : kDot] = 0.05F * whole * whole;
-    return scores;
-  }
-  for (size_t d = 0; d < kDigitCount; ++d)
-    scores[d] = whole * (wide > 1.2F ? 0.002F : 1) * std::pow(judged[d], 4.0F);
-  return scores;
-}
 
 class NumberReader {
  public:
@@ -130,7 +96,11 @@ class NumberReader {
       INKLING_RETURN_IF_ERROR(Score(all));
     }
 
-    const Path path = PathThrough(all);
+    Path path = PathThrough(all);
+    if (model_.scorer && path.share < kPlainPath) {
+      INKLING_RETURN_IF_ERROR(AskTheClassifier(all));
+      path = PathThrough(all);
+    }
     std::vector<Symbol> symbols;
     for (const Arc& arc : path.arcs) {
       const size_t kind = arc.tag % kScorerClasses;
@@ -161,7 +131,7 @@ class NumberReader {
           blobs_.push_back({i, {piece, piece + 1}, {}});
       }
       INKLING_RETURN_IF_ERROR(Score(blobs_));
-      for (const auto& [line, candidate, scores] : blobs_) {
+      for (const auto& [line, candidate, scores, support] : blobs_) {
         whole[line][cuts_[line].BlobOf(candidate)] = DigitShare(scores) >= kSurelyWhole;
       }
       cuts_.clear();
@@ -193,13 +163,34 @@ class NumberReader {
     return absl::OkStatus();
   }
 
+  // A second opinion on the candidates that may be digits.
+  absl::Status AskTheClassifier(std::vector<Scored>& all) const {
+    std::vector<Scored*> likely;
+    for (Scored& scored : all) {
+      scored.support = kLeastSupport;
+      if (DigitShare(scored.scores) >= kWorthAsking) likely.push_back(&scored);
+    }
+    std::vector<uint8_t> tiles(likely.size() * kTileBytes);
+    for (size_t i = 0; i < likely.size(); ++i) {
+      const CutLine& cut = cuts_[likely[i]->line];
+      Frame(cut.InkOf(likely[i]->candidate), std::max(0.0F, cut.line().slant - kSlantLeftAlone),
+            TileAt(tiles, i));
+    }
+    INKLING_ASSIGN_OR_RETURN(const std::vector<float> rows, model_.judged(tiles));
+    for (size_t i = 0; i < likely.size(); ++i) {
+      likely[i]->support = SupportFor(likely[i]->scores, std::span(rows).subspan(i * kJudgedWidth),
+                                      model_.thresholds);
+    }
+    return absl::OkStatus();
+  }
+
   // The lines lie one after another in one lattice. An arc's tag is its candidate and its class.
   Path PathThrough(const std::vector<Scored>& all) const {
     std::vector<size_t> starts = {0};
     for (const CutLine& cut : cuts_) starts.push_back(starts.back() + cut.pieces());
     std::vector<Arc> arcs;
     for (size_t i = 0; i < all.size(); ++i) {
-      const auto& [line, candidate, scores] = all[i];
+      const auto& [line, candidate, scores, support] = all[i];
       const auto add = [&, start = starts[line], span = candidate](size_t kind, float probability) {
         arcs.push_back({start + span.first, start + span.end,
                         kind < kDigitCount ? static_cast<int>(kind) : -1,
@@ -210,8 +201,9 @@ class NumberReader {
         return std::max_element(all[i].scores.begin() + first, all[i].scores.begin() + end) -
                all[i].scores.begin();
       };
-      add(likeliest(0, kDigitCount), DigitShare(scores));
-      const float other = std::accumulate(scores.begin() + kDot, scores.end(), 0.0F);
+      add(likeliest(0, kDigitCount), DigitShare(scores) * all[i].support);
+      const float other = std::accumulate(scores.begin() + kDot, scores.end(), 0.0F) -
+                          (1 - kBeliefInASign) * scores[kSign];
       if (other > kLeastProbability || candidate.end == candidate.first + 1) {
         add(other > kLeastProbability ? likeliest(kDot, kScorerClasses) : int{kStray}, other);
       }
@@ -228,17 +220,6 @@ class NumberReader {
     if (LongerSide(sole->box) * 4 > LongerSide(digit.box) * 5) return;
     digit.box = sole->box;
     digit.ink = *std::move(sole);
-  }
-
-  static void Weigh(const Scores& scores, Say say, DigitReading& digit) {
-    const float total = DigitShare(scores) + kLeastProbability;
-    float sum = 0;
-    for (size_t d = 0; d < kDigitCount; ++d) {
-      sum += digit.probabilities[d] =
-          std::pow(digit.probabilities[d] + kLeastProbability, 1 - say.weight) *
-          std::pow(scores[d] / total + say.floor, say.weight);
-    }
-    for (float& probability : digit.probabilities) probability /= sum;
   }
 
   static void EndLine(Reading& reading) {
@@ -273,7 +254,7 @@ class NumberReader {
       std::copy_n(&answers.probabilities[i * kDigitCount], kDigitCount,
                   digit.probabilities.begin());
       if (model_.scorer && symbol.scores != nullptr) {
-        Weigh(*symbol.scores, symbol.cut ? kSayInACutDigit : kSayInAWholeDigit, digit);
+        Weigh(*symbol.scores, symbol.cut, digit.probabilities);
       }
       digit.digit = std::ranges::max_element(digit.probabilities) - digit.probabilities.begin();
       digit.confidence = digit.probabilities[digit.digit];

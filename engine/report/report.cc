@@ -24,7 +24,7 @@ dd { margin: 0; font-weight: 600 }
         gap: 1.5rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 caption { font-weight: 600; text-align: left }
-td, th { padding: .15rem .4rem; text-align: center }
+td, th { padding: .15rem .25rem; min-width: 1.3rem; font-size: 13px; text-align: center }
 .mistakes { display: flex; flex-wrap: wrap; gap: 1rem }
 figure { margin: 0; min-width: 6.5rem; font-size: 13px }
 figure small { display: block; max-width: 9rem }

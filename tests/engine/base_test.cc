@@ -24,6 +24,11 @@ TEST(TextTest, ACutInsideACharacterLeavesValidText) {
   EXPECT_EQ(Printable("a七", 2), R"(a\xe4...)");
 }
 
+TEST(TextTest, EscapesEachByteThatIsNoUtf8) {
+  EXPECT_EQ(Printable("0\xe6\xe6\xe6\xe6\xe6\xe6", 5), R"(0\xe6\xe6\xe6\xe6...)");
+  EXPECT_EQ(Printable("\xe6 \xc0\x80 \xed\xa0\x80 😀"), R"(\xe6 \xc0\x80 \xed\xa0\x80 😀)");
+}
+
 TEST(CpuLimitTest, TakesTheTightestQuotaUnderCgroup2) {
   const TempFolder root;
   root.Write("proc/self/cgroup", "0::/pod/container\n");
