@@ -22,12 +22,35 @@ function(inkling_configure target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${INKLING_WARNINGS}>)
 endfunction()
 
+# Sanitized builds parse the commonest headers once, which saves a third of their time. Other builds
+# do not, so those show a missing include.
+if(INKLING_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_compile_options(-pthread -fno-math-errno "SHELL:-Xclang -fno-pch-timestamp")
+  file(CONFIGURE OUTPUT empty.cc CONTENT "")
+  add_library(inkling_common_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cc)
+  target_link_libraries(inkling_common_headers PRIVATE fmt::fmt absl::statusor)
+  target_precompile_headers(inkling_common_headers PRIVATE
+    <absl/status/statusor.h> <fmt/format.h> <algorithm> <atomic> <chrono> <cmath>
+    <condition_variable> <filesystem> <functional> <map> <numeric> <span> <thread>)
+endif()
+
 # inkling_library(NAME SOURCES ... PUBLIC ... PRIVATE ...) makes the static library inkling::NAME.
 function(inkling_library name)
   cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   inkling_add_library(${name} ${arg_SOURCES})
   target_link_libraries(inkling_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   inkling_configure(inkling_${name})
+  if(TARGET inkling_common_headers)
+    target_precompile_headers(inkling_${name} REUSE_FROM inkling_common_headers)
+  endif()
+endfunction()
+
+# For libraries of inner loops, which tracing for a fuzzer would only slow.
+function(inkling_spare_from_tracing target)
+  if(INKLING_SANITIZE MATCHES address)
+    target_compile_options(${target} PRIVATE -fno-sanitize=fuzzer-no-link -O2)
+    set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  endif()
 endfunction()
 
 # inkling_program(NAME FOLDER bin SOURCES ... LIBRARIES ...) makes FOLDER/NAME in the build tree.

@@ -3,6 +3,4 @@ inkling_library(cpu
           squads.cc
   PUBLIC inkling::core inkling::model
   PRIVATE PkgConfig::highway)
-if(INKLING_SANITIZE MATCHES address) # Tracing the inner loops for a fuzzer would only slow them.
-  target_compile_options(inkling_cpu PRIVATE -fno-sanitize=fuzzer-no-link -O2)
-endif()
+inkling_spare_from_tracing(inkling_cpu)
