@@ -45,10 +45,12 @@ function(inkling_library name)
   endif()
 endfunction()
 
-# For libraries of inner loops, which tracing for a fuzzer would only slow.
-function(inkling_spare_from_tracing target)
+# Lightens the sanitizers for a library of inner loops. A check on the address of each vector
+# variable would keep it out of the registers, and make the loops a hundred times slower.
+function(inkling_inner_loops target)
   if(INKLING_SANITIZE MATCHES address)
-    target_compile_options(${target} PRIVATE -fno-sanitize=fuzzer-no-link -O2)
+    target_compile_options(${target} PRIVATE -O2 -fno-sanitize-address-use-after-scope
+      -fno-sanitize=fuzzer-no-link,alignment,null,object-size,pointer-overflow,vptr ${ARGN})
     set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
   endif()
 endfunction()

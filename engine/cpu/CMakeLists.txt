@@ -3,4 +3,4 @@ inkling_library(cpu
           squads.cc
   PUBLIC inkling::core inkling::model
   PRIVATE PkgConfig::highway)
-inkling_spare_from_tracing(inkling_cpu)
+inkling_inner_loops(inkling_cpu)

@@ -1,4 +1,5 @@
 inkling_library(reference
   SOURCES reference_engine.cc reference_network.cc
   PUBLIC inkling::core inkling::model)
-inkling_spare_from_tracing(inkling_reference)
+# It judges most tests, and only indexes vectors, which libstdc++ checks in that build.
+inkling_inner_loops(inkling_reference -fno-sanitize=all)

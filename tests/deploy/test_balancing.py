@@ -1,5 +1,6 @@
 """The client spreads its calls by itself."""
 
+import os
 import socket
 import struct
 import subprocess
@@ -26,7 +27,9 @@ def test_a_name_with_several_addresses_spreads_the_calls(serve, models, tmp_path
 
     private = ["unshare", "-rm", "sh", "-c", 'mount --bind "$0" /etc/hosts && exec "$@"', hosts]
     bench = [BUILD / "bin/inkling", "bench", "--server", f"localhost:{port}", *map(str, BRIEFLY)]
-    subprocess.run([*private, *bench], check=True, timeout=PATIENCE)
+    (leaks := tmp_path / "leaks").write_text("leak:libcares\n")  # It loses each "localhost".
+    environment = os.environ | {"LSAN_OPTIONS": f"suppressions={leaks}"}
+    subprocess.run([*private, *bench], check=True, timeout=PATIENCE, env=environment)
     assert_even([answered(server) for server in servers])
 
 
