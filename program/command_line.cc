@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
+#include <absl/synchronization/mutex.h>
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
@@ -171,6 +172,8 @@ int CommandLine::Run(int argc, char** argv, const std::function<absl::Status()>&
     return kExitUsage;
   }
 
+  // Debian's Abseil checks the order of locks, which takes one global lock for each of gRPC's own.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   const absl::Status status = RunAndFlush(body);
   if (status.ok()) return 0;
   fmt::print(stderr, "{}: {}\n", program, Printable(MessageOf(status), 4096));
