@@ -1,7 +1,8 @@
 find_library(INKLING_GRPC_REFLECTION grpc++_reflection HINTS ${grpc_LIBRARY_DIRS} REQUIRED)
 inkling_library(rpc
-  SOURCES calls.cc field_count.cc inference_methods.cc library_logs.cc recognizer_messages.cc
-          recognizer_methods.cc reflection_guard.cc rpc_server.cc stream_call.cc unary_call.cc
+  SOURCES calls.cc field_count.cc health.cc inference_methods.cc library_logs.cc
+          recognizer_messages.cc recognizer_methods.cc reflection_guard.cc rpc_server.cc
+          stream_call.cc unary_call.cc
   PUBLIC inkling::program inkling::service
   PRIVATE inkling::inference inkling::proto ${INKLING_GRPC_REFLECTION} PkgConfig::grpc
           spdlog::spdlog)

@@ -6,9 +6,8 @@
 #include "server/rpc/field_count.h"
 
 namespace inkling {
-namespace {
 
-absl::Status Parse(grpc::ByteBuffer& buffer, Message& message) {
+absl::Status ParseMessage(grpc::ByteBuffer& buffer, Message& message) {
   if (buffer.Valid() && MayHaveTooManyFields(buffer.Length())) {
     grpc::ProtoBufferReader reader(&buffer);
     if (CountFields(reader, *message.GetDescriptor()) > kMaxMessageFields) {
@@ -21,8 +20,6 @@ absl::Status Parse(grpc::ByteBuffer& buffer, Message& message) {
   }
   return InvalidArgument("the message is not a valid {}", message.GetTypeName());
 }
-
-}  // namespace
 
 RawService::RawService(Methods methods) : methods_(std::move(methods)) {
   using grpc::internal::RpcMethod;
@@ -76,7 +73,7 @@ grpc::Status ToGrpc(const absl::Status& status) {
 }
 
 absl::Status ParseBuffer(const Line& line, grpc::ByteBuffer& buffer, Message& message) {
-  absl::Status status = Parse(buffer, message);
+  absl::Status status = ParseMessage(buffer, message);
   buffer.Clear();
   if (!status.ok()) line.board.service.Count(line.method().rpc, status);
   return status;

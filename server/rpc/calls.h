@@ -102,7 +102,8 @@ void AwaitStreamCall(const Line& line);
 absl::Status Authorize(const TokenGuard& guard, const grpc::ServerContextBase& context);
 Time DeadlineOf(const grpc::ServerContext& context);
 grpc::Status ToGrpc(const absl::Status& status);
-// Empties the buffer, and counts a failure.
+absl::Status ParseMessage(grpc::ByteBuffer& buffer, Message& message);
+// Also empties the buffer, and counts a failure.
 absl::Status ParseBuffer(const Line& line, grpc::ByteBuffer& buffer, Message& message);
 grpc::ByteBuffer ToBuffer(const Message& message);
 

@@ -1,7 +1,6 @@
 #include "server/rpc/rpc_server.h"
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
@@ -12,6 +11,7 @@
 
 #include "proto/protocol.h"
 #include "server/rpc/calls.h"
+#include "server/rpc/health.h"
 #include "server/rpc/library_logs.h"
 #include "server/rpc/reflection_guard.h"
 
@@ -20,7 +20,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* kLivenessName = "liveness";
 constexpr int kCallsAwaitedPerLine = 16;  // So that a burst finds calls ready for it.
 constexpr int kMaxCallsPerConnection = 4096;
 constexpr int kMaxReflectionThreads = 16;
@@ -89,6 +88,7 @@ class QueueServer final : public RpcServer {
     SetLimits(options, builder);
     builder.AddListeningPort(address_.ToString(), CredentialsOf(options.security), &address_.port);
     for (RawService& raw : services_) builder.RegisterService(&raw);
+    builder.RegisterService(&health_);
     if (board_.guard.enabled()) {
       std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> guards;
       guards.push_back(MakeReflectionGuard(board_.guard));
@@ -97,7 +97,7 @@ class QueueServer final : public RpcServer {
     for (int i = 0; i < options.queues; ++i) queues_.push_back(builder.AddCompletionQueue());
 
     server_ = builder.BuildAndStart();
-    if (server_) ReportHealth();
+    if (server_) board_.service.WatchReadiness([this](bool ready) { health_.SetReady(ready); });
     for (const auto& queue : queues_) {
       if (server_) AwaitCalls(*queue);
       threads_.emplace_back(RunSteps, queue.get());
@@ -113,17 +113,8 @@ class QueueServer final : public RpcServer {
   }
 
  private:
-  void ReportHealth() {
-    grpc::HealthCheckServiceInterface* const health = server_->GetHealthCheckService();
-    board_.service.WatchReadiness([health](bool ready) {
-      for (const char* name : {"", kRecognizerService, kInferenceService}) {
-        health->SetServingStatus(name, ready);
-      }
-    });
-    health->SetServingStatus(kLivenessName, true);
-  }
-
   void AwaitCalls(grpc::ServerCompletionQueue& queue) {
+    health_.AwaitCalls(queue);
     for (RawService& raw : services_) {
       for (int index = 0; const Method& method : raw.methods()) {
         for (int i = 0; i < kCallsAwaitedPerLine; ++i) {
@@ -141,6 +132,7 @@ class QueueServer final : public RpcServer {
 
   Switchboard board_;
   std::list<RawService> services_;
+  HealthService health_{board_};
   Address address_;
   std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues_;
   std::unique_ptr<grpc::Server> server_;
@@ -153,7 +145,6 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
                                                             Service& service,
                                                             const std::vector<Methods>& services) {
   CaptureLibraryLogs();
-  grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   auto server = std::make_unique<QueueServer>(options, service, services);
   INKLING_RETURN_IF_ERROR(server->Start(options));

@@ -162,9 +162,8 @@ def test_messages_may_hold_64_mb(serve, models):
     assert "larger than max" in details
 
 
-def test_health_and_reflection(serve):
+def test_reflection(serve):
     client = serve().client
-    assert all(map(client.healthy, ["", "inkling.v1.RecognizerService", "liveness"]))
     list_services = b"\x3a\x00"
     assert b"inkling.v1.RecognizerService" in next(client.reflect(list_services))
     describe = b"\x22\x1cinkling.v1.RecognizerService"

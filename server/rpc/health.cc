@@ -1,0 +1,145 @@
+#include "server/rpc/health.h"
+
+#include <google/protobuf/wrappers.pb.h>
+#include <grpcpp/support/async_stream.h>
+
+#include "engine/base/text.h"
+#include "proto/protocol.h"
+
+namespace inkling {
+namespace {
+
+constexpr size_t kMaxWatches = 4096;
+constexpr size_t kMaxRequestBytes = 1024;
+constexpr const char* kLivenessName = "liveness";
+
+enum HealthMethod : uint8_t { kCheck, kWatch };
+enum class Health : uint8_t { kServing = 1, kNotServing = 2, kUnknownService = 3 };
+
+// Each of the protocol's two messages has the one field of a standard wrapper.
+using HealthRequest = google::protobuf::StringValue;
+using HealthResponse = google::protobuf::Int32Value;
+
+Health HealthOf(const std::string& name, bool ready) {
+  if (name == kLivenessName) return Health::kServing;
+  if (name.empty() || name == kRecognizerService || name == kInferenceService) {
+    return ready ? Health::kServing : Health::kNotServing;
+  }
+  return Health::kUnknownService;
+}
+
+grpc::ByteBuffer ResponseFor(Health health) {
+  HealthResponse response;
+  response.set_value(static_cast<int>(health));
+  return ToBuffer(response);
+}
+
+}  // namespace
+
+// On the wire a check is a watch that ends with its first reply. A watch ends only when its client
+// or the server goes, and does not hold up a drain.
+class HealthService::Call {
+ public:
+  Call(HealthService& service, HealthMethod method, grpc::ServerCompletionQueue* queue)
+      : service_(service), method_(method), queue_(queue) {
+    ++service_.board_.calls;
+    context_.AsyncNotifyWhenDone(ended_.tag());
+    service_.RequestAsyncServerStreaming(method, &context_, &request_, &writer_, queue, queue,
+                                         started_.tag());
+  }
+
+  // Needs the mutex. A slow reader misses the states in between, so nothing piles up for it.
+  void TellOfAChange() {
+    const Health health = HealthOf(name_.value(), service_.ready_);
+    if (writing_ || over_ || health == told_) return;
+    told_ = health;
+    writing_ = true;
+    writer_.Write(ResponseFor(health), written_.tag());
+  }
+
+ private:
+  void OnStarted(bool ok) {
+    if (!ok) return Delete();  // The server has shut down, and no other step will come.
+    new Call(service_, method_, queue_);
+    const std::lock_guard lock(service_.mutex_);
+    const absl::Status status = Answer();
+    request_.Clear();
+    if (!status.ok()) writer_.Finish(ToGrpc(status), written_.tag());
+  }
+
+  absl::Status Answer() {
+    if (request_.Length() > kMaxRequestBytes) {
+      return InvalidArgument("a health request has at most {} bytes", kMaxRequestBytes);
+    }
+    INKLING_RETURN_IF_ERROR(ParseMessage(request_, name_));
+    told_ = HealthOf(name_.value(), service_.ready_);
+    if (method_ == kCheck) {
+      if (told_ == Health::kUnknownService) {
+        return NotFound("there is no service {}", Quoted(name_.value()));
+      }
+      writer_.WriteAndFinish(ResponseFor(told_), {}, grpc::Status::OK, written_.tag());
+      return absl::OkStatus();
+    }
+    if (service_.watches_.size() >= kMaxWatches) {
+      return ResourceExhausted("{} health watches are open, which is the limit", kMaxWatches);
+    }
+    service_.watches_.insert(this);
+    writer_.Write(ResponseFor(told_), written_.tag());
+    return absl::OkStatus();
+  }
+
+  void OnWritten(bool /*ok*/) { Advance(writing_, false); }
+  void OnEnded(bool /*ok*/) { Advance(over_, true); }
+
+  void Advance(bool& state, bool value) {
+    std::unique_lock lock(service_.mutex_);
+    state = value;
+    if (service_.watches_.contains(this)) TellOfAChange();
+    if (writing_ || !over_) return;
+    service_.watches_.erase(this);
+    lock.unlock();
+    Delete();
+  }
+
+  void Delete() {
+    Switchboard& board = service_.board_;
+    delete this;
+    --board.calls;
+  }
+
+  HealthService& service_;
+  HealthMethod method_;
+  grpc::ServerCompletionQueue* queue_;
+  grpc::ServerContext context_;
+  grpc::ByteBuffer request_;
+  grpc::ServerAsyncWriter<grpc::ByteBuffer> writer_{&context_};
+  HealthRequest name_;
+  Health told_{};
+  bool writing_ = true;  // Every call starts by writing something.
+  bool over_ = false;
+
+  StepOf<Call, &Call::OnStarted> started_{this};
+  StepOf<Call, &Call::OnWritten> written_{this};
+  StepOf<Call, &Call::OnEnded> ended_{this};
+};
+
+HealthService::HealthService(Switchboard& board) : board_(board) {
+  using grpc::internal::RpcMethod;
+  for (const char* path : {"/grpc.health.v1.Health/Check", "/grpc.health.v1.Health/Watch"}) {
+    AddMethod(new grpc::internal::RpcServiceMethod(path, RpcMethod::SERVER_STREAMING, nullptr));
+  }
+  MarkMethodRaw(kCheck);
+  MarkMethodRaw(kWatch);
+}
+
+void HealthService::AwaitCalls(grpc::ServerCompletionQueue& queue) {
+  for (const HealthMethod method : {kCheck, kWatch}) new Call(*this, method, &queue);
+}
+
+void HealthService::SetReady(bool ready) {
+  const std::lock_guard lock(mutex_);
+  ready_ = ready;
+  for (Call* watch : watches_) watch->TellOfAChange();
+}
+
+}  // namespace inkling
