@@ -25,7 +25,14 @@ def openvino(path, size):
     model.reshape([size, 28, 28])
     options = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": "f32"}
     request = ov.Core().compile_model(model, "CPU", options).create_infer_request()
-    return lambda pixels: request.infer([pixels], share_inputs=True, share_outputs=True)[0]
+    tiles, answers = request.get_input_tensor().data, request.get_output_tensor(0).data
+
+    def infer(pixels):
+        tiles[:] = pixels
+        ov._pyopenvino.InferRequest.infer(request, {}, True, False)  # Without Python's wrapping.
+        return answers.copy()
+
+    return infer
 
 
 def peers_for(setting, batch):

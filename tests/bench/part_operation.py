@@ -54,16 +54,20 @@ def overload(setting):
     """The server has one core, which it must share between answering and refusing."""
     flags = ["--engine", "cpu", "--max-queue", 20_000]
     with setting.server(*flags, cpus=CPUS[:1]) as server, on_cpus(CPUS[1:] or CPUS):
-        flags = ["--server", server.address, "--concurrency", 8]
-        peak = setting.bench(128, *flags)["images_per_second"]
-        flags += ["--rate", 3 * peak / 128]
-        memory = []
-        for _ in range(2):
-            result = setting.bench(128, *flags, seconds=4 * setting.seconds, may_fail=True)
+        flags, memory = ["--server", server.address, "--concurrency", 32], []
+
+        def at_peak():
+            return setting.bench(128, *flags)["images_per_second"]
+
+        def overloaded():
+            offer = ["--rate", 3 * at_peak() / 128]
+            result = setting.bench(128, *flags, *offer, seconds=3 * setting.seconds, may_fail=True)
             memory.append(server.megabytes())
-        work = "Server on one core, offered 3 times its peak"
-        yield rate_row(work, result["images_per_second"], "its peak", peak)
-        yield "Its memory then", f"{memory[1]:.0f} MB", f"halfway: {memory[0]:.0f} MB", ""
+            return result["images_per_second"]
+
+        peak, answered = setting.in_turns(at_peak, overloaded)
+        yield rate_row("Server on one core, offered 3 times its peak", answered, "its peak", peak)
+        yield "Its memory then", f"{memory[-1]:.0f} MB", f"first round: {memory[0]:.0f} MB", ""
 
 
 def measure(setting):
