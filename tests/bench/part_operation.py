@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import time
 
-from harness import SHIPPED, repeating, wait_for
+from harness import SHIPPED, Client, repeating, wait_for
 from setting import CPUS, on_cpus, rate_row
 from weights import replace, with_version
 
@@ -15,6 +15,21 @@ def start_and_idle(setting):
         took = time.perf_counter() - start
         yield "Server on cpu, from start to ready", f"{1000 * took:.0f} ms", "", ""
         yield "Server on cpu, idle memory", f"{server.megabytes():.0f} MB", "", ""
+
+
+def crowd(setting):
+    with setting.server("--engine", "cpu") as server:
+        clients = []
+        for count in (50, 500):
+            clients += [Client(server.address) for _ in range(count - len(clients))]
+            for client in clients * 5:
+                client.recognize(setting.tiles[:32].tobytes())
+            yield (
+                f"Server on cpu, memory with {count} clients",
+                f"{server.megabytes():.0f} MB",
+                "",
+                "",
+            )
 
 
 def swaps(setting):
@@ -72,5 +87,6 @@ def overload(setting):
 
 def measure(setting):
     yield from start_and_idle(setting)
+    yield from crowd(setting)
     yield from swaps(setting)
     yield from overload(setting)
