@@ -5,6 +5,7 @@ set(INKLING_CUDA AUTO CACHE STRING "Build the GPU engines: ON, OFF, or AUTO wher
 set(INKLING_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 option(INKLING_TESTS "Build the tests and benchmarks" OFF)
 option(INKLING_WERROR "Treat warnings as errors" OFF)
+option(INKLING_UNITY "Compile the files of each library as one, which is much faster from cold" ON)
 option(INKLING_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Toolchain.cmake)

@@ -20,10 +20,17 @@ function(inkling_configure target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${INKLING_WARNINGS}>)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${INKLING_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# Sanitized builds parse the commonest headers once, which saves a third of their time. Other builds
-# do not, so those show a missing include.
+# Keeps a library of kernels out of the unity build, so that what the compiler makes of one file
+# does not depend on its neighbours.
+function(inkling_compile_apart target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+
+# Sanitized builds parse the commonest headers once. The `dev` build neither does that nor joins
+# files, so it shows a missing include.
 if(INKLING_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-pthread -fno-math-errno "SHELL:-Xclang -fno-pch-timestamp")
   file(CONFIGURE OUTPUT empty.cc CONTENT "")

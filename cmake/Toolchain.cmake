@@ -14,6 +14,9 @@ set(INKLING_WARNINGS -Wall -Wextra -Wshadow -Wnon-virtual-dtor -Wimplicit-fallth
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND INKLING_WARNINGS -Wno-restrict) # It misfires inside std::string.
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND INKLING_UNITY)
+  list(APPEND INKLING_WARNINGS -Wno-subobject-linkage) # It takes an included .cc for a header.
+endif()
 if(INKLING_WERROR)
   list(APPEND INKLING_WARNINGS -Werror)
 endif()

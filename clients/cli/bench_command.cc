@@ -19,7 +19,7 @@ constexpr size_t kDrawnDigits = 512;
 constexpr size_t kMaxDigits = 16384;
 constexpr Duration kMaxWarmUp = std::chrono::milliseconds(200);
 
-struct Flags {
+struct BenchFlags {
   std::vector<size_t> batches = {1, 32, 512};
   double seconds = 2;
   size_t concurrency = 1;
@@ -41,7 +41,7 @@ struct Subject {
   SharedEngine local;
 };
 
-absl::StatusOr<Subject> LocalSubject(const Flags& flags) {
+absl::StatusOr<Subject> LocalSubject(const BenchFlags& flags) {
   INKLING_ASSIGN_OR_RETURN(const LocalModel model,
                            OpenLocalModel(flags.recognizer, InputKind::kTiles));
   const EngineTraits& traits = model.engines.engine->traits();
@@ -52,7 +52,7 @@ absl::StatusOr<Subject> LocalSubject(const Flags& flags) {
       model.engines.engine};
 }
 
-absl::StatusOr<Subject> RemoteSubject(const Flags& flags) {
+absl::StatusOr<Subject> RemoteSubject(const BenchFlags& flags) {
   INKLING_ASSIGN_OR_RETURN(const ClientOptions options, flags.recognizer.server.ToClientOptions());
   const RecognizeOptions request{.model = flags.recognizer.model};
   const Client first(options);
@@ -104,7 +104,7 @@ Record LineOf(const Subject& subject, const LoadPlan& plan, const LoadResult& re
           {"failed", result.failed}};
 }
 
-absl::Status Bench(const Flags& flags) {
+absl::Status Bench(const BenchFlags& flags) {
   if (!flags.plot.empty())
     INKLING_RETURN_IF_ERROR(WithContext(Printable(flags.plot), CheckWritable(flags.plot)));
   INKLING_ASSIGN_OR_RETURN(const Subject subject,
@@ -160,7 +160,7 @@ Command AddBench(CommandLine& program) {
   inkling bench --engine cpu --threads 1 --batch 1,512
   inkling bench --server 127.0.0.1:8001 --batch 1 --concurrency 64 --stream
   inkling bench --server 127.0.0.1:8001 --batch 32 --rate 1000 --seconds 10)");
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<BenchFlags>();
   line.Numbers("--batch", flags->batches, 1, kMaxBatch, "Images in a request; one line for each");
   line.Real("--seconds", flags->seconds, 0.001, 86400, "For each line");
   line.Number("--concurrency", flags->concurrency, 1, kMaxThreads, "Requests in flight");

@@ -11,7 +11,7 @@
 namespace inkling {
 namespace {
 
-struct Flags {
+struct EvalFlags {
   std::string path;
   std::string format;
   std::string report;
@@ -89,7 +89,7 @@ void PrintRecord(const std::string& format, Record record, const ModelId& model)
   RecordWriter(format, columns).Write(record);
 }
 
-absl::Status EvalAutoencoder(const Flags& flags, const LocalModel& model) {
+absl::Status EvalAutoencoder(const EvalFlags& flags, const LocalModel& model) {
   INKLING_ASSIGN_OR_RETURN(const LabelledTiles set, LoadLabelledTiles(flags.path, Split::kTest));
   double error = 0;
   for (size_t first = 0; first < set.size(); first += 4096) {
@@ -111,7 +111,7 @@ absl::Status EvalAutoencoder(const Flags& flags, const LocalModel& model) {
   return absl::OkStatus();
 }
 
-absl::Status WriteReport(const Flags& flags, const Result& result) {
+absl::Status WriteReport(const EvalFlags& flags, const Result& result) {
   Report report("Evaluation on " + flags.path, {{"model", result.model.name},
                                                 {"version", std::to_string(result.model.version)},
                                                 {"checksum", result.model.checksum}});
@@ -119,7 +119,7 @@ absl::Status WriteReport(const Flags& flags, const Result& result) {
   return WithContext(Printable(flags.report), WriteFileAtomically(flags.report, report.Html()));
 }
 
-absl::Status Eval(const Flags& flags) {
+absl::Status Eval(const EvalFlags& flags) {
   if (!flags.report.empty())
     INKLING_RETURN_IF_ERROR(WithContext(Printable(flags.report), CheckWritable(flags.report)));
   if (const RecognizerFlags& who = flags.scan.recognizer; !who.remote() && !who.model.empty()) {
@@ -168,7 +168,7 @@ Command AddEval(CommandLine& program) {
   inkling eval samples/digits-images.idx
   inkling eval my-scans/ --length 5 --report scans.html
   inkling eval mnist/ --model mine.safetensors --format json)");
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<EvalFlags>();
   line.Text("path", flags->path, "PATH",
             "A folder with labels.csv or a subfolder for each label; a CSV with a label column; or "
             "an "

@@ -8,13 +8,13 @@
 namespace inkling {
 namespace {
 
-struct Flags {
+struct ExportFlags {
   std::string model;
   std::string onnx;
   std::string input = "float32";
 };
 
-absl::Status Export(const Flags& flags) {
+absl::Status Export(const ExportFlags& flags) {
   INKLING_ASSIGN_OR_RETURN(const std::filesystem::path path, FindModel(flags.model));
   INKLING_ASSIGN_OR_RETURN(const Model model, LoadModel(path));
   const std::string name = Printable(flags.onnx);
@@ -32,7 +32,7 @@ Command AddExport(CommandLine& program) {
   CommandLine line = program.Command("export", "Write a model as an ONNX graph", R"(Examples:
   inkling export digits --onnx digits.onnx
   inkling export mine.safetensors --onnx mine.onnx --input uint8)");
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<ExportFlags>();
   line.Text("model", flags->model, "NAME|FILE", "A shipped model or a weight file").Required();
   line.Text("--onnx", flags->onnx, "FILE", "The file to write").Required();
   line.Choice("--input", flags->input, {"float32", "uint8"},

@@ -10,7 +10,7 @@
 namespace inkling {
 namespace {
 
-struct Flags {
+struct InspectFlags {
   std::string model;
   std::string format;
 };
@@ -62,7 +62,7 @@ void PrintParts(const Model& model) {
   }
 }
 
-absl::Status Inspect(const Flags& flags) {
+absl::Status Inspect(const InspectFlags& flags) {
   INKLING_ASSIGN_OR_RETURN(const std::filesystem::path path, FindModel(flags.model));
   INKLING_ASSIGN_OR_RETURN(const Model model, LoadModel(path));
   if (flags.format == "json") {
@@ -109,7 +109,7 @@ Command AddInspect(CommandLine& program) {
       program.Command("inspect", "Check a model; show its layers and its training", R"(Examples:
   inkling inspect digits
   inkling inspect mine.safetensors --format json)");
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<InspectFlags>();
   line.Text("model", flags->model, "NAME|FILE", "A shipped model or a weight file").Required();
   DeclareFormat(line, flags->format);
   return {line, [flags] { return Inspect(*flags); }};

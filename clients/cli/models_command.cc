@@ -7,12 +7,12 @@
 namespace inkling {
 namespace {
 
-struct Flags {
+struct ModelsFlags {
   std::string format;
   ServerFlags server{.address = ClientOptions().address};
 };
 
-absl::Status ListModels(const Flags& flags) {
+absl::Status ListModels(const ModelsFlags& flags) {
   INKLING_ASSIGN_OR_RETURN(ClientOptions options, flags.server.ToClientOptions());
   INKLING_ASSIGN_OR_RETURN(const ModelList list, Client(std::move(options)).ListModels());
 
@@ -50,7 +50,7 @@ Command AddModels(CommandLine& program) {
   CommandLine line = program.Command("models", "List a server's models", R"(Examples:
   inkling models
   inkling models --server reader.example:8001 --tls --token-file token --format json)");
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<ModelsFlags>();
   DeclareFormat(line, flags->format);
   flags->server.Declare(line, "The server");
   return {line, [flags] { return ListModels(*flags); }};

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMaxSourceWidth = 60;
 
-struct Flags {
+struct ReadFlags {
   std::vector<std::string> paths;
   std::string format;
   ScanFlags scan;
@@ -53,7 +53,7 @@ std::vector<Column> ColumnsFor(const std::vector<Source>& sources, bool regions)
           {"error"}};
 }
 
-absl::Status Read(const Flags& flags) {
+absl::Status Read(const ReadFlags& flags) {
   const std::vector<Source> sources = SourcesOf(flags.paths);
   RecordWriter writer(flags.format, ColumnsFor(sources, !flags.scan.regions.empty()));
   size_t failed = 0;
@@ -98,7 +98,7 @@ Command AddRead(CommandLine& program) {
   inkling read form.tif --region 120,40,300,60 --region 120,130,300,60 --annotate checked/
   inkling read t10k-images-idx3-ubyte.gz --server 127.0.0.1:8001 --format csv
   cat postcode.jpg | inkling read - --length 5 --format json)");
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<ReadFlags>();
   line.Texts("path", flags->paths, "PATH",
              "Pictures; CSV, .npy or IDX files; folders of them; or -")
       .Required();

@@ -3,4 +3,5 @@ inkling_library(cpu
           squads.cc
   PUBLIC inkling::core inkling::model
   PRIVATE PkgConfig::highway)
+inkling_compile_apart(inkling_cpu)
 inkling_inner_loops(inkling_cpu)

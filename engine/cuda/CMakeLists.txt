@@ -3,6 +3,7 @@ inkling_library(cuda
           gpu_engine.cc resources.cc unroll_kernels.cu
   PUBLIC inkling::core inkling::model CUDA::cudart_static
   PRIVATE ${CMAKE_DL_LIBS})
+inkling_compile_apart(inkling_cuda)
 target_compile_options(inkling_cuda PRIVATE
   $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr -lineinfo -Wno-deprecated-gpu-targets>
   $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${INKLING_WERROR}>>:-Werror=all-warnings>)

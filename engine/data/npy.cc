@@ -11,7 +11,7 @@ namespace inkling {
 namespace {
 
 constexpr size_t kMaxHeaderBytes = 65536;
-constexpr size_t kMaxDimensions = 4;
+constexpr size_t kMaxNpyRank = 4;
 
 // What follows a key of the dictionary.
 std::string_view ValueOf(std::string_view dictionary, std::string_view key) {
@@ -44,9 +44,9 @@ absl::Status ReadShape(std::string_view value, ArrayHeader& header) {
       return DataLoss("its shape, {}, cannot be read", Quoted(list));
     header.shape.push_back(side);
   }
-  if (header.shape.empty() || header.shape.size() > kMaxDimensions) {
+  if (header.shape.empty() || header.shape.size() > kMaxNpyRank) {
     return InvalidArgument("it has {} dimensions, and 1 to {} are read", header.shape.size(),
-                           kMaxDimensions);
+                           kMaxNpyRank);
   }
   return absl::OkStatus();
 }

@@ -85,13 +85,13 @@ bool NamesAFile(const std::string& line, const fs::path& folder) {
 }
 
 absl::StatusOr<std::vector<Item>> ItemsIn(const fs::path& table) {
-  constexpr size_t kMaxTitleLines = 8;
+  constexpr size_t kMaxLinesAboveLabels = 8;
   INKLING_ASSIGN_OR_RETURN(ByteStream stream, ByteStream::Open(table));
   CsvLines lines(std::move(stream));
   std::vector<Item> items;
   std::optional<Layout> layout;
   std::string before;
-  for (size_t count = 0; layout || count < kMaxTitleLines; ++count) {
+  for (size_t count = 0; layout || count < kMaxLinesAboveLabels; ++count) {
     INKLING_ASSIGN_OR_RETURN(const std::optional<CsvLine> line, lines.Next());
     if (!line) break;
     if (line->text.starts_with("# ")) continue;

@@ -124,7 +124,7 @@ Glyph Wobble(std::string_view form, Random& random) {
   return glyph;
 }
 
-Glyph Handwrite(const Forms& forms, Random& random) {
+Glyph WriteOneOf(const Forms& forms, Random& random) {
   Glyph glyph = Wobble(forms[random.Below(forms.size())], random);
   const float width = random.Between(0.6F, 1.15F);
   const float slant = random.Between(-0.15F, 0.35F);
@@ -162,8 +162,8 @@ void Scale(Glyph& glyph, float factor) {
 
 // Framed as in MNIST.
 void AddTile(Glyph glyph, float radius, uint8_t label, LabelledTiles& set) {
-  constexpr float kInkSide = 20;
-  Scale(glyph, (kInkSide - 2 * radius) / std::max(1.0F, WidthOf(glyph)));
+  constexpr float kFittedSide = 20;
+  Scale(glyph, (kFittedSide - 2 * radius) / std::max(1.0F, WidthOf(glyph)));
   Plane paper(kTileSide, kTileSide);
   Draw(glyph, Point(kTileSide, kTileSide) / 2.0F - CentreOfMass(glyph), radius, paper);
   set.Add(TileAt(paper.values, 0), label);
@@ -171,13 +171,13 @@ void AddTile(Glyph glyph, float radius, uint8_t label, LabelledTiles& set) {
 
 }  // namespace
 
-Glyph StyledDigit(size_t digit, Random& random) { return Handwrite(FormsOf(digit), random); }
+Glyph StyledDigit(size_t digit, Random& random) { return WriteOneOf(FormsOf(digit), random); }
 
-Glyph StyledSign(Random& random) { return Handwrite(Signs(), random); }
+Glyph StyledSign(Random& random) { return WriteOneOf(Signs(), random); }
 
 Glyph StyledDecoy(Random& random) {
-  Glyph glyph = random.Chance(0.25F) ? Handwrite({Scribble(random).c_str()}, random)
-                                     : Handwrite(Decoys(), random);
+  Glyph glyph = random.Chance(0.25F) ? WriteOneOf({Scribble(random).c_str()}, random)
+                                     : WriteOneOf(Decoys(), random);
   Scale(glyph, std::min(1.0F, 1.2F / WidthOf(glyph)));
   return glyph;
 }

@@ -13,4 +13,6 @@ inkling_library(picture
   PUBLIC inkling::model
   PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::exif PkgConfig::webp)
 target_include_directories(inkling_picture SYSTEM PRIVATE ${INKLING_STB})
+# It compiles stb_image, whose names are its own.
+set_source_files_properties(decoding/bmp.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(inkling_picture PRIVATE -fno-math-errno) # Lets square roots vectorise.

@@ -11,9 +11,9 @@ namespace {
 
 constexpr int kLeastSide = 160;
 constexpr int kMostSide = 2400;
-constexpr int kDot = 3;  // Pixels for each of a letter's 3 x 5.
-constexpr int kLabelHeight = 7 * kDot;
-constexpr std::array<Rgb, 3> kColours = {
+constexpr int kLetterDot = 3;  // Pixels for each of a letter's 3 x 5.
+constexpr int kLabelHeight = 7 * kLetterDot;
+constexpr std::array<Rgb, 3> kVerdictColours = {
     {{22, 128, 72}, {196, 112, 0}, {200, 40, 40}}};  // By verdict.
 constexpr Rgb kWhite = {255, 255, 255};
 
@@ -23,9 +23,9 @@ constexpr std::array<int, kLetters.size()> kShapes = {075557, 026227, 071747, 07
                                                       074717, 074757, 071122, 075757, 075717,
                                                       000002, 000024, 000700, 057575};
 
-class Canvas {
+class Overlay {
  public:
-  explicit Canvas(const Sheet& sheet)
+  explicit Overlay(const Sheet& sheet)
       : page_(sheet.region),
         zoom_(std::clamp(std::min(kLeastSide / std::min(sheet.pixels.width, sheet.pixels.height),
                                   kMostSide / std::max(sheet.pixels.width, sheet.pixels.height)),
@@ -55,12 +55,15 @@ class Canvas {
     Fill({box.x, Bottom(box) - 2, box.width, 2}, colour);
     Fill({box.x, box.y, 2, box.height}, colour);
     Fill({Right(box) - 2, box.y, 2, box.height}, colour);
-    const Box tag{std::max(0, box.x), std::max(0, box.y - kLabelHeight), 5 * kDot, kLabelHeight};
+    const Box tag{std::max(0, box.x), std::max(0, box.y - kLabelHeight), 5 * kLetterDot,
+                  kLabelHeight};
     Fill(tag, colour);
     const int shape = kShapes[std::min(kLetters.find(letter), kLetters.size() - 1)];
     for (int i = 0; i < 15; ++i) {
       if ((shape >> (14 - i) & 1) != 0)
-        Fill({tag.x + (1 + i % 3) * kDot, tag.y + (1 + i / 3) * kDot, kDot, kDot}, kWhite);
+        Fill({tag.x + (1 + i % 3) * kLetterDot, tag.y + (1 + i / 3) * kLetterDot, kLetterDot,
+              kLetterDot},
+             kWhite);
     }
   }
 
@@ -85,16 +88,16 @@ absl::StatusOr<std::vector<std::string>> Annotate(std::string_view bytes,
                                                   std::span<const Reading> readings) {
   std::vector<std::string> pictures;
   Pages pages({std::nullopt}, [&](const std::vector<absl::StatusOr<Sheet>>& sheets) {
-    Canvas canvas(*sheets[0]);
+    Overlay overlay(*sheets[0]);
     for (const Reading& reading : readings) {
       if (reading.page != pictures.size()) continue;
-      const Rgb colour = kColours[static_cast<size_t>(reading.verdict)];
+      const Rgb colour = kVerdictColours[static_cast<size_t>(reading.verdict)];
       for (const MarkReading& mark : reading.marks)
-        canvas.Label(mark.box, mark.mark, {110, 116, 128});
+        overlay.Label(mark.box, mark.mark, {110, 116, 128});
       for (const DigitReading& digit : reading.digits)
-        canvas.Label(digit.box, static_cast<char>('0' + digit.digit), colour);
+        overlay.Label(digit.box, static_cast<char>('0' + digit.digit), colour);
     }
-    pictures.push_back(EncodePng(canvas.plane()));
+    pictures.push_back(EncodePng(overlay.plane()));
     return absl::OkStatus();
   });
   INKLING_RETURN_IF_ERROR(DecodePicture(bytes, pages));

@@ -20,19 +20,19 @@ constexpr size_t kMaxStraights = 128;
 constexpr size_t kMaxTraces = 512;
 constexpr int kMaxRun = 64;
 
-struct Run {
+struct ColumnRun {
   int top;
   int end;
 };
 
 // The ink in one column that lies on a row, or next to it.
-std::optional<Run> RunAt(const Plane& plane, int least, int x, float row, int reach) {
+std::optional<ColumnRun> RunAt(const Plane& plane, int least, int x, float row, int reach) {
   const auto inked = [&](int y) { return plane.Has(x, y) && plane[y][x] >= least; };
   const auto middle = static_cast<int>(row + 16.5F) - 16;
   for (int i = 0; i <= 2 * reach; ++i) {
     const int y = middle + (i % 2 == 0 ? i / 2 : -(i + 1) / 2);
     if (!inked(y)) continue;
-    Run run{y, y + 1};
+    ColumnRun run{y, y + 1};
     while (y - run.top < kMaxRun && inked(run.top - 1)) --run.top;
     while (run.end - y < kMaxRun && inked(run.end)) ++run.end;
     return run;
@@ -40,13 +40,13 @@ std::optional<Run> RunAt(const Plane& plane, int least, int x, float row, int re
   return std::nullopt;
 }
 
-uint8_t DarkestIn(const Plane& plane, int x, Run run) {
+uint8_t DarkestIn(const Plane& plane, int x, ColumnRun run) {
   uint8_t darkest = 0;
   for (int y = run.top; y < run.end; ++y) darkest = std::max(darkest, plane[y][x]);
   return darkest;
 }
 
-bool IsAlone(const Straight& line, Run run) {
+bool IsAlone(const Straight& line, ColumnRun run) {
   return run.end - run.top <= line.thickness + 1 + line.thickness / 3;
 }
 
@@ -80,9 +80,9 @@ int Fit(const std::vector<std::pair<float, float>>& middles, Straight& line) {
 std::optional<Straight> Trace(const Plane& plane, int least, float start, float slope) {
   Straight line{start, slope, 0, 0, 0, 0};
   const int max_gap = 2 + plane.width / 40;
-  std::vector<std::pair<int, Run>> runs;
+  std::vector<std::pair<int, ColumnRun>> runs;
   for (int x = 0, first = 0; x < plane.width; ++x) {
-    const std::optional<Run> run = RunAt(plane, least, x, line.Middle(x), ReachFor(plane));
+    const std::optional<ColumnRun> run = RunAt(plane, least, x, line.Middle(x), ReachFor(plane));
     if (!run) continue;
     if (runs.empty() || x - runs.back().first > max_gap) first = x;
     if (x + 1 - first > line.length()) std::tie(line.first, line.end) = std::pair(first, x + 1);
@@ -194,7 +194,7 @@ std::vector<Straight> StraightsOf(const Plane& plane, int least) {
 
 void Erase(const Straight& line, int least, int paper, Plane& plane) {
   for (int x = std::max(0, line.first - 2); x < std::min(plane.width, line.end + 2); ++x) {
-    const std::optional<Run> run = RunAt(plane, least, x, line.Middle(x), ReachFor(plane));
+    const std::optional<ColumnRun> run = RunAt(plane, least, x, line.Middle(x), ReachFor(plane));
     if (!run) continue;
     const float half = static_cast<float>(line.thickness) / 2;
     const bool above = static_cast<float>(run->top) < line.Middle(x) - half - 1;

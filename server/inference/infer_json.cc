@@ -28,7 +28,7 @@ absl::StatusOr<std::string> Text(const Json& object, const char* key) {
   return text.get<std::string>();
 }
 
-absl::StatusOr<Json> Parameters(const Json& object) {
+absl::StatusOr<Json> ParametersOf(const Json& object) {
   return Member(object, "parameters", Json::object());
 }
 
@@ -69,7 +69,7 @@ absl::Status AddInput(const Json& json, ModelInferRequest& request) {
 
 absl::Status SetContents(const Json& input, const std::vector<float>& data, std::string raw,
                          ModelInferRequest& request) {
-  INKLING_ASSIGN_OR_RETURN(const Json parameters, Parameters(input));
+  INKLING_ASSIGN_OR_RETURN(const Json parameters, ParametersOf(input));
   INKLING_RETURN_IF_ERROR(Member(input, "data", Json::array()).status());
   const auto size = parameters.find("binary_data_size");
   if (size == parameters.end()) {
@@ -93,7 +93,7 @@ absl::Status SetOutputs(const Json& json, const Json& parameters, JsonInference&
   parsed.binary.all = outputs.empty() && by_default.get<bool>();
   for (const Json& output : outputs) {
     INKLING_ASSIGN_OR_RETURN(const std::string name, Text(output, "name"));
-    INKLING_ASSIGN_OR_RETURN(const Json own, Parameters(output));
+    INKLING_ASSIGN_OR_RETURN(const Json own, ParametersOf(output));
     INKLING_ASSIGN_OR_RETURN(const Json binary, Member(own, "binary_data", by_default));
     parsed.request.add_outputs()->set_name(name);
     if (binary.get<bool>()) parsed.binary.named.insert(name);
@@ -126,7 +126,7 @@ absl::StatusOr<JsonInference> ParseInferBody(InferBody body) {
   JsonInference parsed;
   ModelInferRequest& request = parsed.request;
   INKLING_ASSIGN_OR_RETURN(*request.mutable_id(), Text(json.tree, "id"));
-  INKLING_ASSIGN_OR_RETURN(const Json parameters, Parameters(json.tree));
+  INKLING_ASSIGN_OR_RETURN(const Json parameters, ParametersOf(json.tree));
   for (const auto& [name, value] : parameters.items()) {
     inference::InferParameter& parameter = (*request.mutable_parameters())[name];
     if (value.is_number()) parameter.set_double_param(value.get<double>());

@@ -17,12 +17,12 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "raw tensors are little-endian");
 
-using Input = inference::ModelInferRequest::InferInputTensor;
+using InputTensor = inference::ModelInferRequest::InferInputTensor;
 
 constexpr float kFullInk = 255;
 constexpr size_t kMaxShownDims = 8;
 
-absl::StatusOr<size_t> CountValues(const Input& input) {
+absl::StatusOr<size_t> CountValues(const InputTensor& input) {
   const std::span<const int64_t> shape(input.shape().data(), input.shape().size());
   const auto is = [&](std::initializer_list<int64_t> tile) {
     return !shape.empty() && std::ranges::equal(shape.subspan(1), tile);
@@ -67,7 +67,7 @@ absl::StatusOr<std::string> Convert(size_t count, auto value_at, std::optional<d
   return bytes;
 }
 
-absl::StatusOr<std::string> FromRaw(std::string raw, const Input& input, size_t count,
+absl::StatusOr<std::string> FromRaw(std::string raw, const InputTensor& input, size_t count,
                                     std::optional<double> pixel_max) {
   const size_t width = input.datatype() == "FP32" ? sizeof(float) : 1;
   if (raw.size() != count * width) {
@@ -111,7 +111,7 @@ absl::StatusOr<std::string> TakePixels(inference::ModelInferRequest& request) {
     return InvalidArgument("the request has {} inputs; send one, named pixels",
                            request.inputs_size());
   }
-  const Input input = std::move(*request.mutable_inputs(0));
+  const InputTensor input = std::move(*request.mutable_inputs(0));
   if (input.name() != "pixels") {
     return InvalidArgument("there is no input {}; send one named pixels", Quoted(input.name()));
   }

@@ -9,7 +9,7 @@ std::optional<float> MinConfidenceOf(const auto& request) {
   return request.has_min_confidence() ? std::optional(request.min_confidence()) : std::nullopt;
 }
 
-Field FromProto(const v1::Field& field) {
+Field FieldOf(const v1::Field& field) {
   if (!field.has_region()) return {.length = field.length()};
   const v1::Box& box = field.region();
   return {Box{box.x(), box.y(), box.width(), box.height()}, field.length()};
@@ -21,7 +21,7 @@ void SetModel(const ModelId& model, auto& reply) {
   reply.set_checksum(model.checksum);
 }
 
-v1::Verdict ToProto(Verdict verdict) {
+v1::Verdict VerdictMessage(Verdict verdict) {
   constexpr std::array kVerdicts = {v1::VERDICT_ACCEPTED, v1::VERDICT_UNSURE, v1::VERDICT_NO_DIGIT};
   return kVerdicts[static_cast<size_t>(verdict)];
 }
@@ -40,13 +40,13 @@ void SetReading(const Reading& reading, bool with_probabilities, v1::Reading& ou
   out.set_page(reading.page);
   out.set_field(reading.field);
   if (!reading.status.ok()) {
-    *out.mutable_status() = inkling::ToProto(reading.status);
+    *out.mutable_status() = ToProto(reading.status);
     return;
   }
   out.set_text(reading.text);
   out.set_literal(reading.literal);
   out.set_confidence(reading.confidence);
-  out.set_verdict(ToProto(reading.verdict));
+  out.set_verdict(VerdictMessage(reading.verdict));
   for (const DigitReading& digit : reading.digits) {
     v1::DigitReading& added = *out.add_digits();
     added.set_digit(digit.digit);
@@ -82,7 +82,7 @@ PictureRequest FromProto(const v1::ReadRequest& request) {
   for (const v1::Picture& picture : request.pictures()) {
     out.pictures.push_back({picture.data()});
     for (const v1::Field& field : picture.fields()) {
-      out.pictures.back().fields.push_back(FromProto(field));
+      out.pictures.back().fields.push_back(FieldOf(field));
     }
   }
   return out;
@@ -102,7 +102,7 @@ v1::RecognizeResponse ToProto(const Recognition& recognition) {
   reply.mutable_digits()->Add(digits.begin(), digits.end());
   reply.mutable_confidences()->Add(confidences.begin(), confidences.end());
   reply.mutable_probabilities()->Add(probabilities.begin(), probabilities.end());
-  for (const Verdict verdict : verdicts) reply.add_verdicts(ToProto(verdict));
+  for (const Verdict verdict : verdicts) reply.add_verdicts(VerdictMessage(verdict));
   SetModel(recognition.model, reply);
   return reply;
 }

@@ -16,7 +16,7 @@ size_t FieldsOf(const PictureRequest::Picture& picture) {
   return std::max<size_t>(picture.fields.size(), 1);
 }
 
-size_t BytesOf(const PictureResult& result) {
+size_t MemoryOf(const PictureResult& result) {
   if (!result.ok()) return result.status().message().size();
   size_t bytes = 0;
   for (const Reading& reading : *result) {
@@ -66,7 +66,7 @@ class PictureTask {
   void Step(size_t index) {
     absl::StatusOr<PictureResult> result = Read(request_.pictures[index]);
     std::unique_lock lock(mutex_);
-    if (status_.ok()) status_ = result.ok() ? Keep(index, *std::move(result)) : result.status();
+    if (status_.ok()) status_ = result.ok() ? Keep(index, std::move(*result)) : result.status();
     if (++ended_ < request_.pictures.size()) return;
     lock.unlock();
     Finish();
@@ -110,7 +110,7 @@ class PictureTask {
         for (DigitReading& digit : reading.digits) digit.tile = std::vector<uint8_t>();
       }
     }
-    kept_ += BytesOf(result);
+    kept_ += MemoryOf(result);
     if (kept_ > kMaxReadingsBytes) {
       return InvalidArgument(
           "the readings would take more than {} MiB; send fewer pictures, pages or fields",

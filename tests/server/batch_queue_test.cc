@@ -13,7 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 using absl::StatusCode;
 using testing::ElementsAre;
-using testing::Field;
 using testing::IsEmpty;
 
 class BatchQueueTest : public testing::Test {
@@ -32,8 +31,9 @@ class BatchQueueTest : public testing::Test {
   }
 
   static auto Ended(const Job& job, StatusCode code) {
-    return testing::AllOf(Field(&EndedJob::job, &job),
-                          Field(&EndedJob::status, testing::Property(&absl::Status::code, code)));
+    return testing::AllOf(
+        testing::Field(&EndedJob::job, &job),
+        testing::Field(&EndedJob::status, testing::Property(&absl::Status::code, code)));
   }
 
   Metrics metrics_;

@@ -3,5 +3,6 @@ inkling_library(train_cuda
           step_kernels.cu
   PUBLIC inkling::method
   PRIVATE inkling::cuda)
+inkling_compile_apart(inkling_train_cuda)
 target_compile_options(inkling_train_cuda PRIVATE
   $<TARGET_PROPERTY:inkling_cuda,COMPILE_OPTIONS>)
