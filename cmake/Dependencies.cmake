@@ -10,7 +10,6 @@ find_package(prometheus-cpp REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(ZLIB REQUIRED)
-# gRPC's own CMake package needs every language's code generator, and Debian leaves some out.
-pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
+include(${CMAKE_CURRENT_LIST_DIR}/Grpc.cmake)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)

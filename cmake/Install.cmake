@@ -40,5 +40,5 @@ write_basic_package_version_file(InklingConfigVersion.cmake COMPATIBILITY SameMi
 install(EXPORT InklingTargets NAMESPACE inkling:: DESTINATION ${config} COMPONENT development)
 install(FILES ${PROJECT_BINARY_DIR}/InklingConfig.cmake
               ${PROJECT_BINARY_DIR}/InklingConfigVersion.cmake
-              cmake/Dependencies.cmake cmake/ToolkitWorkaround.cmake
+              cmake/Dependencies.cmake cmake/Grpc.cmake cmake/ToolkitWorkaround.cmake
   DESTINATION ${config} COMPONENT development)

@@ -1,4 +1,5 @@
-find_library(INKLING_GRPC_REFLECTION grpc++_reflection HINTS ${grpc_LIBRARY_DIRS} REQUIRED)
+get_target_property(folders PkgConfig::grpc INTERFACE_LINK_DIRECTORIES)
+find_library(INKLING_GRPC_REFLECTION grpc++_reflection HINTS ${folders} REQUIRED)
 inkling_library(rpc
   SOURCES calls.cc field_count.cc health.cc inference_methods.cc library_logs.cc
           recognizer_messages.cc recognizer_methods.cc reflection_guard.cc rpc_server.cc
