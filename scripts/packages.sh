@@ -15,7 +15,7 @@ TEST_PACKAGES=(
   python3-pil python3-xxhash pocl-opencl-icd
 )
 CHECK_PACKAGES=(
-  clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19 python3-venv shellcheck
+  clang-19 clang-format-19 clang-tidy-22 libclang-rt-19-dev llvm-19 python3-venv shellcheck
 )
 
 install_missing() {

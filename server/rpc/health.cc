@@ -14,7 +14,7 @@ constexpr size_t kMaxRequestBytes = 1024;
 constexpr const char* kLivenessName = "liveness";
 
 enum HealthMethod : uint8_t { kCheck, kWatch };
-enum class Health : uint8_t { kServing = 1, kNotServing = 2, kUnknownService = 3 };
+enum class Health : uint8_t { kUnknown = 0, kServing = 1, kNotServing = 2, kUnknownService = 3 };
 
 // Each of the protocol's two messages has the one field of a standard wrapper.
 using HealthRequest = google::protobuf::StringValue;
@@ -114,7 +114,7 @@ class HealthService::Call {
   grpc::ByteBuffer request_;
   grpc::ServerAsyncWriter<grpc::ByteBuffer> writer_{&context_};
   HealthRequest name_;
-  Health told_{};
+  Health told_ = Health::kUnknown;
   bool writing_ = true;  // Every call starts by writing something.
   bool over_ = false;
 
