@@ -66,7 +66,8 @@ class PictureTask {
   void Step(size_t index) {
     absl::StatusOr<PictureResult> result = Read(request_.pictures[index]);
     std::unique_lock lock(mutex_);
-    if (status_.ok()) status_ = result.ok() ? Keep(index, std::move(*result)) : result.status();
+    status_.Update(result.status());
+    if (status_.ok()) status_ = Keep(index, *std::move(result));
     if (++ended_ < request_.pictures.size()) return;
     lock.unlock();
     Finish();
