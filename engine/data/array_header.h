@@ -7,6 +7,8 @@
 
 namespace inkling {
 
+inline constexpr size_t kMaxArrayRank = 4;
+
 // What IDX and .npy files say of the numbers that follow.
 struct ArrayHeader {
   char kind = 'u';  // As in NumPy: unsigned, signed (i) or floating (f).

@@ -12,7 +12,6 @@ namespace inkling {
 namespace {
 
 constexpr float kGlyphSide = 10;  // Glyphs are designed in a square of this side.
-constexpr float kInkSide = 20;    // MNIST fits a digit into this many pixels.
 
 const Glyph& GlyphOf(size_t digit) {
   static const std::array<Glyph, kDigitCount> glyphs = {{

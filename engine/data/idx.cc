@@ -10,7 +10,6 @@ namespace inkling {
 namespace {
 
 constexpr uint8_t kUnsignedByte = 0x08;
-constexpr size_t kMaxIdxRank = 4;
 
 }  // namespace
 
@@ -22,7 +21,7 @@ absl::StatusOr<ArrayHeader> ReadIdxHeader(ByteStream& stream) {
   INKLING_ASSIGN_OR_RETURN(size_t got, stream.Read(word));
   const auto [first, second, type, rank] = word;
   if (got < word.size() || first != 0 || second != 0 || !types.contains(type) || rank == 0 ||
-      rank > kMaxIdxRank) {
+      rank > kMaxArrayRank) {
     return InvalidArgument("not an IDX file, plain or gzipped");
   }
   ArrayHeader header{.kind = types.at(type).first,

@@ -11,7 +11,6 @@ namespace inkling {
 namespace {
 
 constexpr size_t kMaxHeaderBytes = 65536;
-constexpr size_t kMaxNpyRank = 4;
 
 // What follows a key of the dictionary.
 std::string_view ValueOf(std::string_view dictionary, std::string_view key) {
@@ -44,9 +43,9 @@ absl::Status ReadShape(std::string_view value, ArrayHeader& header) {
       return DataLoss("its shape, {}, cannot be read", Quoted(list));
     header.shape.push_back(side);
   }
-  if (header.shape.empty() || header.shape.size() > kMaxNpyRank) {
+  if (header.shape.empty() || header.shape.size() > kMaxArrayRank) {
     return InvalidArgument("it has {} dimensions, and 1 to {} are read", header.shape.size(),
-                           kMaxNpyRank);
+                           kMaxArrayRank);
   }
   return absl::OkStatus();
 }

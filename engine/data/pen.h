@@ -12,6 +12,8 @@ using Point = std::complex<float>;  // x to the right, y down.
 using Stroke = std::vector<Point>;
 using Glyph = std::vector<Stroke>;
 
+inline constexpr float kInkSide = 20;  // MNIST fits a digit into this many pixels.
+
 // A Catmull-Rom spline through the points, as short straight lines.
 Stroke Smooth(const Stroke& points);
 

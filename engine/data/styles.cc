@@ -162,8 +162,7 @@ void Scale(Glyph& glyph, float factor) {
 
 // Framed as in MNIST.
 void AddTile(Glyph glyph, float radius, uint8_t label, LabelledTiles& set) {
-  constexpr float kFittedSide = 20;
-  Scale(glyph, (kFittedSide - 2 * radius) / std::max(1.0F, WidthOf(glyph)));
+  Scale(glyph, (kInkSide - 2 * radius) / std::max(1.0F, WidthOf(glyph)));
   Plane paper(kTileSide, kTileSide);
   Draw(glyph, Point(kTileSide, kTileSide) / 2.0F - CentreOfMass(glyph), radius, paper);
   set.Add(TileAt(paper.values, 0), label);
