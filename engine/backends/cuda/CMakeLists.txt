@@ -11,6 +11,7 @@ inkling_library(cuda
           general/cost.cc general/dense_kernel.cu general/kernel.cu
           general/lower.cc general/pack_convolution.cc
           general/placement.cc general/plan.cc general/rewrite.cc general/schedule.cc
+          strips/fold.cc strips/kernel.cu strips/plan.cc
   PUBLIC inkling::internal::runtime CUDA::cudart_static
   PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(inkling_internal_cuda PRIVATE

@@ -35,12 +35,22 @@ std::vector<uint8_t> TrialRows(const CompiledGraph& graph) {
   return rows;
 }
 
+absl::StatusOr<SharedNetwork> LoadCompiled(const CompiledGraph& graph, bool may_fuse, Result result,
+                                           cudaStream_t stream) {
+  if (may_fuse) {
+    absl::StatusOr<SharedNetwork> strips = LoadStrips(graph, stream);
+    if (!absl::IsUnimplemented(strips.status())) return strips;
+  }
+  return LoadGeneral(graph, result, stream);
+}
+
 // No bound on a deep network's values is tight enough to use, so this tries it.
 absl::StatusOr<SharedNetwork> LoadAndTry(const Graph& graph, const TensorMap& tensors, int width,
-                                         Result result, const std::shared_ptr<Gpu>& gpu) {
+                                         bool may_fuse, Result result,
+                                         const std::shared_ptr<Gpu>& gpu) {
   INKLING_ASSIGN_OR_RETURN(const CompiledGraph compiled, CompileGraph(graph, tensors, width));
   INKLING_ASSIGN_OR_RETURN(SharedNetwork network,
-                           LoadGeneral(compiled, result, gpu->loading_stream()));
+                           LoadCompiled(compiled, may_fuse, result, gpu->loading_stream()));
   INKLING_ASSIGN_OR_RETURN(const std::unique_ptr<Engine> engine,
                            MakePipelineEngine({.members = {network}}, gpu));
   INKLING_ASSIGN_OR_RETURN(const std::vector<float> outputs, engine->Compute(TrialRows(compiled)));
@@ -59,7 +69,7 @@ absl::StatusOr<SharedNetwork> LoadChain(const Network& network, const TensorMap&
   }
   TensorMap all = tensors;
   const Graph graph = GraphOf(network, all);
-  return LoadAndTry(graph, all, /*width=*/0, result, gpu);
+  return LoadAndTry(graph, all, /*width=*/0, /*may_fuse=*/false, result, gpu);
 }
 
 absl::StatusOr<SharedNetwork> LoadGraph(const Graph& graph, const TensorMap& tensors, int width,
@@ -72,7 +82,7 @@ absl::StatusOr<SharedNetwork> LoadGraph(const Graph& graph, const TensorMap& ten
       if (!absl::IsUnimplemented(fused.status())) return fused;
     }
   }
-  return LoadAndTry(graph, tensors, width, result, gpu);
+  return LoadAndTry(graph, tensors, width, may_fuse, result, gpu);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "engine/backends/cuda/fused_weights.h"
 #include "engine/backends/cuda/general/kernel.h"
 #include "engine/backends/cuda/rule_kernels.h"
+#include "engine/backends/cuda/strips/kernel.h"
 
 namespace inkling::engine {
 namespace {
@@ -43,6 +44,27 @@ absl::StatusOr<SharedNetwork> LoadFused(const Network& network, const TensorMap&
   loaded->program.output_width = kDigitCount;
   INKLING_ASSIGN_OR_RETURN(loaded->weights,
                            Upload(std::as_bytes(std::span(packed->weights.get(), 1)), stream));
+  return loaded;
+}
+
+absl::StatusOr<SharedNetwork> LoadStrips(const CompiledGraph& graph, cudaStream_t stream) {
+  INKLING_RETURN_IF_ERROR(LoadGeneralKernels());
+  cudaFuncAttributes attributes{};
+  INKLING_RETURN_IF_ERROR(
+      CudaStatus(cudaFuncGetAttributes(&attributes, strips::StageKernel()), "to load a kernel"));
+  if (attributes.maxThreadsPerBlock < strips::kThreads) {
+    return Unimplemented("the strip kernel needs a Hopper GPU");
+  }
+  INKLING_RETURN_IF_ERROR(CudaStatus(
+      cudaFuncSetAttribute(strips::StageKernel(), cudaFuncAttributeMaxDynamicSharedMemorySize,
+                           strips::kSharedBytes),
+      "to load a kernel"));
+  auto loaded = std::make_shared<LoadedNetwork>();
+  INKLING_ASSIGN_OR_RETURN(strips::Plan plan, strips::MakePlan(graph));
+  INKLING_ASSIGN_OR_RETURN(loaded->weights, Upload(plan.constants.bytes(), stream));
+  loaded->strips = {.stages = plan.stages};
+  loaded->program.input_bytes = static_cast<int>(graph.input_bytes());
+  loaded->program.output_width = static_cast<int>(graph.output_width());
   return loaded;
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/backends/cuda/general/kernel.h"
 #include "engine/backends/cuda/rule_kernels.h"
+#include "engine/backends/cuda/strips/kernel.h"
 
 namespace inkling::engine {
 namespace {
@@ -34,6 +35,7 @@ absl::StatusOr<std::optional<Pipeline>> Pipeline::Make(const ModelNetworks& netw
   Pipeline pipeline;
   pipeline.networks_ = networks;
   pipeline.most_rows_ = rows.most;
+  pipeline.processors_ = gpu.processors;
   for (const SharedNetwork& member : networks.members) pipeline.parts_.push_back({member});
   for (const SharedNetwork& other : {networks.scout, networks.autoencoder}) {
     if (other) pipeline.parts_.push_back({other});
@@ -53,6 +55,12 @@ absl::StatusOr<std::optional<Pipeline>> Pipeline::Make(const ModelNetworks& netw
   for (size_t i = 0; i < pipeline.parts_.size(); ++i) {
     Part& part = pipeline.parts_[i];
     if (part.network->fused) continue;
+    if (const std::optional<strips::Plan>& strips = part.network->strips) {
+      part.plan.cycles = strips->Cycles(rows.usual, gpu.processors);
+      part.values = take(RoundUp(strips->WorkspaceBytes(rows.most), kAlignment));
+      if (used > workspace_bytes) return std::nullopt;
+      continue;
+    }
     const bool skips = networks.scout && i < networks.members.size();
     const general::Program& program = part.network->program;
     std::optional<general::Plan> plan =
@@ -120,6 +128,7 @@ class Pipeline::Builder {
     if (part.network->fused) made_.fused_.emplace_back(part.network.get(), binding.out);
     binding.record = &record()->call;
     binding.workspace = At<char>(part.values);
+    if (part.network->strips) return AddStages(*part.network->strips, part, binding, after);
     for (const auto& [planned, shape] : part.plan.launches) {
       const auto segment = std::make_shared<Segment>(planned);
       segment->binding = binding;
@@ -130,6 +139,23 @@ class Pipeline::Builder {
                    dim3(shape.threads),
                    static_cast<unsigned>(shape.shared_bytes),
                    segment,
+                   {after}});
+    }
+    return after;
+  }
+
+  int AddStages(const strips::Plan& plan, const Part& part, const general::Binding& binding,
+                int after) {
+    for (const strips::Stage& planned : plan.stages) {
+      const auto stage = std::make_shared<strips::Stage>(planned);
+      stage->binding = binding;
+      stage->constants = As<char>(part.network->weights);
+      const int blocks = std::min(stage->Tiles(pipeline_.most_rows_), pipeline_.processors_);
+      after = Add({strips::StageKernel(),
+                   dim3(blocks),
+                   dim3(strips::kThreads),
+                   strips::kSharedBytes,
+                   stage,
                    {after}});
     }
     return after;

@@ -14,7 +14,7 @@
 
 namespace inkling::engine {
 
-// As in `Rule`. Behind a scout, no member may be for the fused kernel, which cannot skip rows.
+// As in `Rule`. Behind a scout, each member must be for the general kernel, which can skip rows.
 struct ModelNetworks {
   std::vector<SharedNetwork> members;
   SharedNetwork scout;
@@ -70,6 +70,7 @@ class Pipeline {
 
   ModelNetworks networks_;
   int most_rows_ = 0;
+  int processors_ = 0;
   std::vector<Part> parts_;  // The members, then the scout and the autoencoder if there are any.
   int64_t lists_ = 0;
 };

@@ -28,7 +28,8 @@ bool IsFusedAlone(const ModelNetworks& networks) {
 
 std::string MethodOf(const ModelNetworks& networks) {
   const auto kernel = [](const SharedNetwork& network) {
-    return fmt::format("{} tensor-core kernel, float16", network->fused ? "fused" : "general");
+    const char* const name = network->fused ? "fused" : network->strips ? "strip" : "general";
+    return fmt::format("{} tensor-core kernel, float16", name);
   };
   std::string members = kernel(networks.members.front());
   if (networks.scout || networks.members.size() > 1) {

@@ -3,11 +3,11 @@
 // product, and then to compute. The second run overwrites all that the first one wrote.
 #include "tests/engine/cuda/emulated_gpu.h"
 
-#include <cuda_fp16.h>
-
 #include <array>
 #include <bit>
 #include <cmath>
+
+#include "tests/engine/cuda/emulated_intrinsics.h"
 
 namespace inkling::engine::general {
 namespace {
@@ -34,28 +34,6 @@ T Keep(T value) {
 char* ToShared(char* address) { return address; }
 char* InShared(char* address) { return address; }
 char* InGlobal(char* address) { return address; }
-
-template <typename T>
-T ReadConstant(const char* address) {
-  return *reinterpret_cast<const T*>(address);
-}
-
-uint32_t PackHalves(float first, float second) {
-  return __half_raw(__float2half(first)).x | uint32_t{__half_raw(__float2half(second)).x} << 16;
-}
-
-float2 UnpackHalves(uint32_t pair) {
-  return {__half2float(__half_raw{static_cast<uint16_t>(pair)}),
-          __half2float(__half_raw{static_cast<uint16_t>(pair >> 16)})};
-}
-
-float Larger(float a, float b) { return std::isnan(b) ? b : std::max(a, b); }
-float Smaller(float a, float b) { return std::isnan(b) ? b : std::min(a, b); }
-
-uint32_t LargerHalves(uint32_t a, uint32_t b) {
-  return PackHalves(Larger(UnpackHalves(a).x, UnpackHalves(b).x),
-                    Larger(UnpackHalves(a).y, UnpackHalves(b).y));
-}
 
 float FastTanh(float x) { return std::tanh(x); }
 float ByteOf(uint32_t word, int byte) { return static_cast<float>(word >> 8 * byte & 0xff); }
@@ -94,10 +72,6 @@ void AddProduct(uint4 a, uint2 b, float4& sums) {
 
 namespace inkling::engine::general {
 namespace {
-
-std::vector<uint4> Unwritten(int64_t bytes) {
-  return std::vector<uint4>(DivideRoundingUp(bytes, sizeof(uint4)), {~0U, ~0U, ~0U, ~0U});
-}
 
 void RunWarp(const Instruction& op, Worker worker) {
   for (const bool noting : {true, false}) {

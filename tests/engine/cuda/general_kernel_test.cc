@@ -5,7 +5,7 @@
 #include "engine/backends/reference/reference_graph.h"
 #include "tests/engine/cuda/emulated_gpu.h"
 #include "tests/engine/cuda/gpu_test.h"
-#include "tests/support/graphs.h"
+#include "tests/engine/cuda/graph_maker.h"
 
 namespace inkling::engine::general {
 namespace {
@@ -15,54 +15,6 @@ constexpr int64_t kWorkspace = Gpu::kWorkspaceBytes;
 
 Program ProgramOf(const TestGraph& test) {
   return Must(Lower(Must(CompileGraph(test.graph, test.tensors, test.width))));
-}
-
-class GraphMaker {
- public:
-  explicit GraphMaker(Dims input, ElementType type = ElementType::kFloat32) {
-    channels_ = input.front();
-    test_.graph.inputs = {{"x", type, std::move(input)}};
-    if (type == ElementType::kUint8) test_.Then(op::Multiply{test_.Constant({}, {1.0F / 255})});
-  }
-
-  GraphMaker& Convolve(int64_t outputs, const Window& window, int groups = 1) {
-    const Dims shape = {outputs, channels_ / groups, window.y.taps, window.x.taps};
-    const float limit = std::sqrt(6.0F * outputs / SizeOf(shape));
-    channels_ = outputs;
-    return Then(op::Convolution{test_.Weights(shape, random_, -limit, limit),
-                                test_.Weights({outputs}, random_, -0.3F, 0.3F), window, groups});
-  }
-
-  GraphMaker& Dense(int64_t inputs, int64_t outputs) {
-    const float limit = std::sqrt(3.0F / inputs);
-    Then(op::Reshape{{kFreeSide}});
-    return Then(op::Dense{test_.Weights({outputs, inputs}, random_, -limit, limit),
-                          test_.Weights({outputs}, random_, -0.3F, 0.3F)});
-  }
-
-  GraphMaker& Largest(int side) {
-    return Then(op::Pool{Pooling::kMax, {{side, side}, {side, side}}});
-  }
-
-  GraphMaker& Then(engine::Operation operation) {
-    test_.Then(std::move(operation));
-    return *this;
-  }
-  GraphMaker& Then(Function function) { return Then(op::Activate{function}); }
-
-  TestGraph Finish() {
-    test_.Finish();
-    return test_;
-  }
-
- private:
-  TestGraph test_;
-  Random random_{1};
-  int64_t channels_;
-};
-
-constexpr Window Same(int taps) {
-  return {{taps, 1, 1, taps / 2, taps / 2}, {taps, 1, 1, taps / 2, taps / 2}};
 }
 
 TestGraph Classifier() {

@@ -192,13 +192,18 @@ class Packer {
 
 }  // namespace
 
-absl::StatusOr<PackedConvolution> PackConvolution(const step::Convolution& conv,
-                                                  const ConvolutionForm& form, Blob& constants) {
+absl::Status CheckFitsHalves(const step::Convolution& conv) {
   float largest = 0;
   for (const float weight : conv.weights) largest = std::max(largest, std::abs(weight));
   if (largest > kLargestHalf || (largest > 0 && largest < kSmallestLayer)) {
     return Unimplemented("a layer's largest weight is {}, which does not suit float16", largest);
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<PackedConvolution> PackConvolution(const step::Convolution& conv,
+                                                  const ConvolutionForm& form, Blob& constants) {
+  INKLING_RETURN_IF_ERROR(CheckFitsHalves(conv));
   return Packer(conv, form).Pack(constants);
 }
 

@@ -32,6 +32,9 @@ struct PackedConvolution {
   int parts = 1;
 };
 
+// Fails with UNIMPLEMENTED if the weights are too large or too small for float16.
+absl::Status CheckFitsHalves(const step::Convolution& conv);
+
 // Sets all that belongs to a convolution but its epilogue.
 absl::StatusOr<PackedConvolution> PackConvolution(const step::Convolution& conv,
                                                   const ConvolutionForm& form, Blob& constants);
