@@ -6,8 +6,9 @@ pkg_check_modules(webp REQUIRED IMPORTED_TARGET GLOBAL libwebp)
 find_path(INKLING_STB stb/stb_image.h REQUIRED)
 
 inkling_library(image
-  SOURCES annotation.cc blobs.cc filters.cc grey.cc jpeg_writer.cc png_writer.cc resampling.cc
-          tiff_writer.cc decoding/bmp.cc decoding/child.cc decoding/decoders.cc decoding/exif.cc
+  SOURCES annotation.cc blobs.cc filters.cc grey.cc jpeg_writer.cc mask.cc png_writer.cc
+          resampling.cc tiff_writer.cc
+          decoding/bmp.cc decoding/child.cc decoding/decoders.cc decoding/exif.cc
           decoding/format_table.cc decoding/heic.cc decoding/jpeg.cc decoding/jpeg_means.cc
           decoding/jpeg_scans.cc decoding/page_file.cc decoding/page_header.cc
           decoding/page_layout.cc decoding/pages.cc decoding/pdf.cc decoding/png.cc decoding/pnm.cc

@@ -1,10 +1,9 @@
 #include "image/blobs.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
-#include "image/filters.h"
+#include "image/mask.h"
 
 namespace inkling::image {
 namespace {
@@ -24,25 +23,20 @@ size_t RootOf(std::vector<Run>& runs, size_t run) {
 std::vector<Run> JoinedRuns(const Plane& plane, int least, const StopCheck& stop) {
   std::vector<Run> runs;
   size_t above = 0;
-  const Plane mask = MaskOf(plane, least);
+  const Mask mask(plane, least);
+  runs.reserve(8 * plane.height);
   for (int y = 0; y < plane.height; ++y) {
     if (stop.StoppedAtStep(y, 16)) return {};
-    const auto next = [&](int from, uint8_t value) {
-      const auto* const found =
-          static_cast<const uint8_t*>(std::memchr(mask[y] + from, value, mask.width - from));
-      return found == nullptr ? mask.width : static_cast<int>(found - mask[y]);
-    };
     const size_t row_start = runs.size();
-    for (int first = next(0, 1), x = 0; first < plane.width; first = next(x, 1)) {
-      x = next(first, 0);
-      runs.push_back({y, first, x, runs.size()});
+    mask.ForEachRun(y, [&](int first, int end) {
+      runs.push_back({y, first, end, runs.size()});
       while (above < row_start && runs[above].end < first) ++above;
-      for (size_t other = above; other < row_start && runs[other].first <= x; ++other) {
+      for (size_t other = above; other < row_start && runs[other].first <= end; ++other) {
         const size_t ours = RootOf(runs, runs.size() - 1);
         const size_t theirs = RootOf(runs, other);
         runs[std::max(ours, theirs)].parent = std::min(ours, theirs);
       }
-    }
+    });
     above = row_start;
   }
   return runs;
@@ -97,13 +91,6 @@ Plane PlaneOfBlob(const Blob& blob) {
   for (const Pixel pixel : blob.pixels)
     plane[pixel.y - blob.box.y][pixel.x - blob.box.x] = pixel.value;
   return plane;
-}
-
-Box Union(const Box& a, const Box& b) {
-  if (a.width == 0 || b.width == 0) return a.width == 0 ? b : a;
-  const int x = std::min(a.x, b.x);
-  const int y = std::min(a.y, b.y);
-  return {x, y, std::max(Right(a), Right(b)) - x, std::max(Bottom(a), Bottom(b)) - y};
 }
 
 int GapAcross(const Box& a, const Box& b) {

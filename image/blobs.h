@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -38,7 +39,12 @@ constexpr int Bottom(const Box& box) { return box.y + box.height; }
 constexpr int LongerSide(const Box& box) { return box.width > box.height ? box.width : box.height; }
 
 // An empty box adds nothing.
-Box Union(const Box& a, const Box& b);
+constexpr Box Union(const Box& a, const Box& b) {
+  if (a.width == 0 || b.width == 0) return a.width == 0 ? b : a;
+  const int x = std::min(a.x, b.x);
+  const int y = std::min(a.y, b.y);
+  return {x, y, std::max(Right(a), Right(b)) - x, std::max(Bottom(a), Bottom(b)) - y};
+}
 
 // The room between two boxes; below zero, how far they overlap.
 int GapAcross(const Box& a, const Box& b);

@@ -45,15 +45,6 @@ INKLING_WIDE_VECTORS Plane Eroded(const Plane& plane, int radius) {
   return Extremes(plane, radius, 255, [](uint8_t a, uint8_t b) { return a < b ? a : b; });
 }
 
-INKLING_WIDE_VECTORS Plane MaskOf(const Plane& plane, int least) {
-  Plane mask(plane.width, plane.height);
-  if (least > UINT8_MAX) return mask;
-  const auto as_byte = static_cast<uint8_t>(std::max(0, least));
-  std::ranges::transform(plane.values, mask.values.begin(),
-                         [=](uint8_t value) -> uint8_t { return value >= as_byte ? 1 : 0; });
-  return mask;
-}
-
 INKLING_WIDE_VECTORS std::pair<uint8_t, uint8_t> RangeOf(const Plane& plane) {
   uint8_t least = UINT8_MAX;
   uint8_t most = 0;

@@ -13,9 +13,6 @@ namespace inkling::image {
 Plane Dilated(const Plane& plane, int radius);
 Plane Eroded(const Plane& plane, int radius);
 
-// 1 where the value is at least that, else 0.
-Plane MaskOf(const Plane& plane, int least);
-
 // The smallest value and the largest.
 std::pair<uint8_t, uint8_t> RangeOf(const Plane& plane);
 

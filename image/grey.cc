@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
+#include <functional>
 
 #include "image/filters.h"
 #include "image/wide_vectors.h"
@@ -12,8 +14,13 @@ namespace {
 constexpr int kMean = 4;  // After the four channels.
 constexpr int kSampledRows = 64;
 
+// Shifts of a word vectorise better than loads of its bytes.
 int ValueOf(const Rgba& pixel, int channel) {
-  return channel == kMean ? (pixel[0] + pixel[1] + pixel[2]) * 21846 >> 16 : pixel[channel];
+  static_assert(std::endian::native == std::endian::little);
+  uint32_t word = 0;
+  std::memcpy(&word, &pixel, sizeof word);
+  const auto byte = [word](int i) { return static_cast<int>(word >> 8 * i & 255); };
+  return channel == kMean ? (byte(0) + byte(1) + byte(2)) * 21846 >> 16 : byte(channel);
 }
 
 Plane ChannelOf(const PlaneOf<Rgba>& pixels, int channel) {
@@ -31,13 +38,14 @@ int ClearestChannel(const PlaneOf<Rgba>& pixels) {
   std::array<int64_t, kMean + 1> energies{};
   for (int y = 0; y < pixels.height; y += 1 + pixels.height / kSampledRows) {
     const Rgba* const row = pixels[y];
+    std::array<uint32_t, kMean + 1> own{};  // No row is so long that these overflow.
     for (int x = 2; x < pixels.width; x += 2) {
-      if (std::bit_cast<uint32_t>(row[x]) == std::bit_cast<uint32_t>(row[x - 2])) continue;
       for (const int channel : {0, 1, 2, kMean}) {
-        const int64_t step = ValueOf(row[x], channel) - ValueOf(row[x - 2], channel);
-        energies[channel] += step * step;
+        const int step = ValueOf(row[x], channel) - ValueOf(row[x - 2], channel);
+        own[channel] += step * step;
       }
     }
+    std::ranges::transform(energies, own, energies.begin(), std::plus());
   }
   energies[kMean] *= 3;
   return static_cast<int>(std::max_element(energies.begin(), energies.end()) - energies.begin());
@@ -73,11 +81,11 @@ std::optional<Rgba> PaperOf(const PlaneOf<Rgba>& pixels, int opaque) {
 }  // namespace
 
 INKLING_WIDE_VECTORS Plane GreyOf(const PlaneOf<Rgba>& pixels) {
-  uint8_t clearest = 255;
-  uint8_t opaque = 0;
+  int clearest = 255;
+  int opaque = 0;
   for (const Rgba& pixel : pixels.values) {
-    clearest = std::min(clearest, pixel[3]);
-    opaque = std::max(opaque, pixel[3]);
+    clearest = std::min(clearest, ValueOf(pixel, 3));
+    opaque = std::max(opaque, ValueOf(pixel, 3));
   }
   if (opaque - clearest < 16) return ChannelOf(pixels, ClearestChannel(pixels));
 

@@ -55,6 +55,22 @@ INKLING_WIDE_VECTORS void MixRows(const Plane& plane, const Taps& down, int y, i
   }
 }
 
+void MixColumns(const float* row, const Taps& across, int first, int end, uint8_t* __restrict out) {
+  const auto mix = [&](auto count) {
+    for (int x = first; x < end; ++x) {
+      const float* const mixed = row + across.first(x);
+      float sum = 0;
+      for (int k = 0; k < count; ++k) sum += across.weight(x, k) * mixed[k];
+      out[x] = static_cast<uint8_t>(sum);
+    }
+  };
+  // The usual counts are worth unrolling.
+  if (across.count() == 2) return mix(std::integral_constant<int, 2>());
+  if (across.count() == 3) return mix(std::integral_constant<int, 3>());
+  if (across.count() == 4) return mix(std::integral_constant<int, 4>());
+  mix(across.count());
+}
+
 }  // namespace
 
 Plane Sampled(const Plane& plane, const Sampling& sampling, int width, int height) {
@@ -72,13 +88,7 @@ Plane Sampled(const Plane& plane, const Sampling& sampling, int width, int heigh
     for (int y = 0; y < height; ++y) {
       MixRows(plane, down, y, across.first(first), across.first(end - 1) + across.count(),
               row.data());
-      uint8_t* const out = result[y];
-      for (int x = first; x < end; ++x) {
-        const float* const mixed = &row[across.first(x)];
-        float sum = 0;
-        for (int k = 0; k < across.count(); ++k) sum += across.weight(x, k) * mixed[k];
-        out[x] = static_cast<uint8_t>(sum);
-      }
+      MixColumns(row.data(), across, first, end, result[y]);
     }
   }
   return result;

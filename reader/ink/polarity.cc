@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "base/arithmetic.h"
 #include "image/filters.h"
+#include "image/mask.h"
 #include "image/wide_vectors.h"
 
 namespace inkling::reader {
@@ -13,16 +13,20 @@ namespace {
 
 constexpr int kLeastEdge = 5;
 
-// Lists where a line starts to rise or to fall by at least `edge`. `room` is as long as the line.
-std::span<const int> EdgesOf(const int16_t* steps, int edge, std::span<int> room) {
-  size_t count = 0;
-  for (int x = 0, before = 0; x < std::ssize(room); ++x) {
-    const int now = static_cast<int>(steps[x] >= edge) - static_cast<int>(steps[x] <= -edge);
-    room[count] = x;
-    count += static_cast<size_t>(now != 0) & static_cast<size_t>(now != before);
-    before = now;
+// 1 where a line starts to rise or to fall steeply. The first step of each line must be 0.
+INKLING_WIDE_VECTORS image::Plane EdgesOf(const image::PlaneOf<int16_t>& steps) {
+  int16_t steepest = 0;
+  for (const int16_t step : steps.values)
+    steepest = std::max(steepest, static_cast<int16_t>(std::abs(step)));
+  const auto edge = static_cast<int16_t>(std::max(kLeastEdge, steepest / 3));
+  image::Plane edges(steps.width, steps.height);
+  const int16_t* const in = steps.values.data();
+  uint8_t* __restrict const out = edges.values.data();
+  for (size_t i = 1, end = edges.values.size(); i < end; ++i) {
+    const auto starts = [](bool now, bool before) { return static_cast<int>(now > before); };
+    out[i] = starts(in[i] >= edge, in[i - 1] >= edge) | starts(in[i] <= -edge, in[i - 1] <= -edge);
   }
-  return room.first(count);
+  return edges;
 }
 
 // The lengths of the dark runs, and of the light ones, that have a sharp edge on both sides.
@@ -44,24 +48,21 @@ class Runs {
     const int stride = 1 + lines / (lines > 256 ? 64 : 24);
     // Each line's steps over two pixels.
     image::PlaneOf<int16_t> steps(length, DivideRoundingUp(lines, stride));
-    int steepest = 0;
     for (int line = 0; line < steps.height; ++line) {
       const uint8_t* const in = values + line * stride * line_pitch;
       int16_t* const out = steps[line];
       for (int x = 2; x < length; ++x) out[x] = in[x * pitch] - in[(x - 2) * pitch];
     }
-    for (const int step : steps.values) steepest = std::max(steepest, std::abs(step));
-    const int edge = std::max(kLeastEdge, steepest / 3);
-    std::vector<int> edges(length);
+    const image::Mask edges(EdgesOf(steps), 1);
     for (int line = 0; line < steps.height; ++line) {
       int start = 0;
       int way = 0;  // Of the last edge.
-      for (const int x : EdgesOf(steps[line], edge, edges)) {
+      edges.ForEachOne(line, [&](int x) {
         const int now = steps[line][x] > 0 ? 1 : -1;
         if (now == -way) lengths_[now < 0 ? 1 : 0].Add(std::min(255, (x - start - 1) / unit_));
         start = x;
         way = now;
-      }
+      });
     }
   }
 

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <optional>
-#include <span>
 #include <tuple>
 #include <utility>
 
 #include "image/filters.h"
+#include "image/mask.h"
 #include "image/wide_vectors.h"
 
 namespace inkling::reader {
@@ -86,6 +85,7 @@ std::optional<StraightLine> Trace(const image::Plane& plane, int least, float st
   StraightLine line{start, slope, 0, 0, 0, 0};
   const int max_gap = 2 + plane.width / 40;
   std::vector<std::pair<int, ColumnRun>> runs;
+  runs.reserve(plane.width);
   for (int x = 0, first = 0; x < plane.width; ++x) {
     const std::optional<ColumnRun> run = RunAt(plane, least, x, line.Middle(x), ReachFor(plane));
     if (!run) continue;
@@ -102,6 +102,7 @@ std::optional<StraightLine> Trace(const image::Plane& plane, int least, float st
   line.thickness = thicknesses.Quantile(0.3);
   image::Histogram levels;
   std::vector<std::pair<float, float>> middles;
+  middles.reserve(runs.size());
   for (const auto& [x, run] : runs) {
     if (!IsAlone(line, run)) continue;
     levels.Add(DarkestIn(plane, x, run));
@@ -139,47 +140,38 @@ struct Votes {
   std::vector<int> bands_;
 };
 
-// Lists the columns at which two rows of a mask differ. `room` is one longer than they are.
-std::span<const int> Changes(const uint8_t* above, const uint8_t* own, std::span<int> room) {
-  constexpr int kWord = sizeof(uint64_t);
-  const int width = static_cast<int>(room.size()) - 1;
-  size_t count = 0;
-  for (int first = 0; first < width; first += kWord) {
-    if (first + kWord <= width && std::memcmp(above + first, own + first, kWord) == 0) continue;
-    for (int x = first; x < std::min(first + kWord, width); ++x) {
-      room[count] = x;
-      count += above[x] ^ own[x];
-    }
-  }
-  return room.first(count);
-}
-
 // The middles of the short runs down the columns, and the columns that have any ink.
 struct Ballot {
   Ballot(const image::Plane& plane, int least) : left(plane.width) {
-    const image::Plane mask = image::MaskOf(plane, least);
-    const std::vector<uint8_t> paper(plane.width);
+    const image::Mask mask(plane, least);
     std::vector<int> tops(plane.width);
-    std::vector<int> changes(plane.width + 1);
-    size_t count = 0;
     for (int y = 0; y <= plane.height; ++y) {
-      const uint8_t* const above = y > 0 ? mask[y - 1] : paper.data();
-      const uint8_t* const own = y < plane.height ? mask[y] : paper.data();
-      const std::span changed = Changes(above, own, changes);
-      if (changed.empty()) continue;
-      left = std::min(left, changed.front());
-      right = std::max(right, changed.back() + 1);
-      middles.resize(std::max(middles.size(), count + changed.size()));
-      for (const int x : changed) {
-        const int top = std::exchange(tops[x], y);
-        middles[count] = {x, static_cast<float>(top + y - 1) / 2};
-        count += (1 - own[x]) * static_cast<int>((y - top) * kLeastSlenderness <= plane.width);
+      if (columns.size() < count + plane.width) {
+        columns.resize(2 * (count + plane.width));
+        rows.resize(columns.size());
       }
+      // Each change is written down and only some are counted, as no branch could be predicted.
+      mask.ForEachChangeDown(y, [&](int x) {
+        const int top = std::exchange(tops[x], y);
+        columns[count] = static_cast<float>(x);
+        rows[count] = static_cast<float>(top + y - 1) / 2;
+        count += static_cast<size_t>(!mask.At(x, y)) &
+                 static_cast<size_t>((y - top) * kLeastSlenderness <= plane.width);
+        left = std::min(left, x);
+        right = std::max(right, x + 1);
+      });
     }
-    middles.resize(count);
   }
 
-  std::vector<std::pair<float, float>> middles;
+  // For each middle, the row at `centre` of the line with that slope through it.
+  INKLING_WIDE_VECTORS void Project(float slope, float centre, float margin, int* out) const {
+    for (size_t i = 0, end = count; i < end; ++i)
+      out[i] = static_cast<int>(rows[i] - slope * (columns[i] - centre) + margin);
+  }
+
+  std::vector<float> columns;
+  std::vector<float> rows;
+  size_t count = 0;
   int left;
   int right = 0;
 };
@@ -190,21 +182,23 @@ struct Ballot {
 std::vector<StraightLine> StraightLinesOf(const image::Plane& plane, int least,
                                           const image::StopCheck& stop) {
   if (stop.Stopped()) return {};
-  const auto [middles, left, right] = Ballot(plane, least);
-  const int needed = std::max(kLeastLength, (right - left) / 2);
-  if (right - left < needed || std::ssize(middles) * 2 < needed) return {};
+  const Ballot ballot(plane, least);
+  const int inked = ballot.right - ballot.left;
+  const int needed = std::max(kLeastLength, inked / 2);
+  if (inked < needed || std::cmp_less(ballot.count * 2, needed)) return {};
 
   const int reach = ReachFor(plane);
   const float centre = static_cast<float>(plane.width) / 2;
   const int margin = static_cast<int>(kMaxSlope * centre) + reach + 2;
   const int steps = std::clamp(static_cast<int>(kMaxSlope * centre), 1, kMaxSlopeSteps);
   std::vector<int> counts(plane.height + 2 * margin);
+  std::vector<int> chosen(ballot.count);
   Votes best(counts.size());
   for (int step = -steps; step <= steps && !stop.Stopped(); ++step) {
     const float slope = kMaxSlope * static_cast<float>(step) / static_cast<float>(steps);
     std::ranges::fill(counts, 0);
-    for (const auto& [x, y] : middles)
-      ++counts[static_cast<int>(y - slope * (x - centre) + static_cast<float>(margin))];
+    ballot.Project(slope, centre, static_cast<float>(margin), chosen.data());
+    for (const int row : chosen) ++counts[row];
     best.KeepBest(counts, reach, slope);
   }
 
