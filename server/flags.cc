@@ -79,7 +79,7 @@ void ServerFlags::Declare(CommandLine& line) {
       .Check([](const std::string& text) { return ParseModelEngine(text).status(); });
   engine::DeclareEngineSettings(line, settings);
   line.Number("--picture-threads", picture_threads, 1, kMaxThreads,
-              "Decode pictures, at low priority (default: --threads, up to 8)");
+              "Decode pictures, at low priority (default: --threads, up to 8 for pages)");
   line.Number("--picture-mb", picture_mb, 64, kMaxMegabytes, "The memory that decoding may take");
   line.Number("--max-batch", service.engines.max_batch, 1, 1 << 20,
               "Images in one launch (default: the best for the engine)");
@@ -157,6 +157,7 @@ absl::StatusOr<ServiceOptions> ServerFlags::ToServiceOptions() const {
                            engine::FindEngine(options.engines.engine));
   options.tile_model = tile_model.empty() ? choice.tile_model : tile_model;
   if (min_confidence >= 0) options.min_confidence = static_cast<float>(min_confidence);
+  options.field_threads = picture_threads.value_or(settings.threads);
   options.picture_threads =
       picture_threads.value_or(std::min(settings.threads, kUsualPictureThreads));
   return options;

@@ -10,7 +10,8 @@ namespace inkling::reader {
 namespace {
 
 // The memory is for the worst ink, such as a dot on every other pixel. The time is for usual ink.
-constexpr size_t kFixedBytes = size_t{2} << 20;  // The libraries' tables, and one batch of tiles.
+constexpr size_t kLibraryBytes = size_t{1} << 20;
+constexpr size_t kBytesOfABatchOfTiles = size_t{1} << 20;
 constexpr size_t kInkBytesOfAPixel = 56;
 constexpr size_t kCuttingBytesOfAPixel = 320;  // Small writing is enlarged four times each way.
 constexpr size_t kMostCuttingBytes = size_t{32} << 20;
@@ -41,7 +42,8 @@ absl::Status CountSymbols(const Reading& reading, size_t& count) {
 
 PictureCost CostOfReading(std::span<const image::PageHeader> pages, std::span<const Field> fields) {
   return CostOfFields(pages, fields, [](image::Size size, const Field& field) {
-    return FieldCost{BytesToRead(size.pixels(), field.length), MostPiecesIn(size.pixels())};
+    return FieldCost{kBytesOfABatchOfTiles + BytesToRead(size.pixels(), field.length),
+                     MostPiecesIn(size.pixels())};
   });
 }
 
@@ -69,7 +71,7 @@ PictureCost CostOfFields(std::span<const image::PageHeader> pages, std::span<con
       nanoseconds += decoder.nanoseconds + cutouts.nanoseconds;
     }
   }
-  return {kFixedBytes + page_bytes + 2 * pages.size() * fields.size() * sizeof(Reading) +
+  return {kLibraryBytes + page_bytes + 2 * pages.size() * fields.size() * sizeof(Reading) +
               std::min(symbols, kMaxSymbolsOfAPicture + kMaxPieces) * kBytesOfASymbol,
           Duration(nanoseconds)};
 }

@@ -14,7 +14,6 @@ constexpr size_t kMaxPictureColumns = size_t{1} << 19;
 // The memory is for the worst ink, and the time for usual ink.
 constexpr size_t kFindingBytesOfAPixel = 56;
 constexpr size_t kBytesOfAColumn = kWaitingBytesOfAPixel * engine::line::kHeight;
-constexpr size_t kSearchBytesOfAColumn = 400;
 constexpr size_t kPaddingColumns = engine::line::kWidths[0];
 
 }  // namespace
@@ -26,10 +25,8 @@ absl::StatusOr<PictureCost> EstimateLinePicture(std::string_view bytes,
   size_t all_columns = 0;
   PictureCost cost =
       CostOfFields(pages, WantedOf(fields), [&](image::Size size, const Field& /*field*/) {
-        const size_t columns = MostColumnsOf(size.width, size.height) + kPaddingColumns;
-        all_columns += columns;
-        return FieldCost{size.pixels() * kFindingBytesOfAPixel + columns * kSearchBytesOfAColumn,
-                         columns / engine::line::kStepWidth};
+        all_columns += MostColumnsOf(size.width, size.height) + kPaddingColumns;
+        return FieldCost{.bytes = size.pixels() * kFindingBytesOfAPixel, .symbols = 0};
       });
   cost.bytes += std::min(all_columns, kMaxPictureColumns) * kBytesOfAColumn;
   return cost;

@@ -13,7 +13,8 @@ namespace inkling::reader {
 // rows, and two copies of their outputs.
 inline constexpr size_t kWaitingBytesOfAPixel = 5;
 
-// What preparing and finishing would take, from the file's headers alone.
+// What preparing and waiting would take, from the file's headers alone. Finishing takes up to 400
+// bytes for each column of the longest field, and the readings.
 absl::StatusOr<PictureCost> EstimateLinePicture(std::string_view bytes,
                                                 const std::vector<Field>& fields);
 

@@ -39,27 +39,33 @@ constexpr Duration kWantedInterval = 20ms;
 
 absl::Status MemoryBudget::Take(size_t bytes, absl::FunctionRef<absl::Status()> still_wanted) {
   const MutexLock lock(mutex_);
-  const auto place = waiting_.insert(waiting_.end(), bytes);
+  const auto place = waiting_.emplace(waiting_.end());
   absl::Status status;
   while (status.ok() && (place != waiting_.begin() || bytes > free_)) {
-    changed_.WaitUntil(mutex_, Clock::now() + kWantedInterval);
+    place->WaitUntil(mutex_, Clock::now() + kWantedInterval);
     status = still_wanted();
   }
   if (status.ok()) free_ -= bytes;
   waiting_.erase(place);
-  changed_.NotifyAll();
+  WakeFirst();
   return status;
 }
 
 void MemoryBudget::GiveBack(size_t bytes) {
   const MutexLock lock(mutex_);
   free_ += bytes;
-  changed_.NotifyAll();
+  WakeFirst();
 }
 
-PicturePools::PicturePools(int threads, size_t bytes) : finishing_(threads, /*niceness=*/0) {
+void MemoryBudget::WakeFirst() {
+  if (!waiting_.empty()) waiting_.front().NotifyOne();
+}
+
+PicturePools::PicturePools(int field_threads, int threads, size_t bytes)
+    : finishing_(field_threads, /*niceness=*/0) {
   for (const Limits& limits : kPoolLimits) {
-    pools_.push_back(std::make_unique<Pool>(limits, threads, bytes));
+    pools_.push_back(
+        std::make_unique<Pool>(limits, pools_.empty() ? field_threads : threads, bytes));
   }
 }
 

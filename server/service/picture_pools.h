@@ -25,11 +25,12 @@ class MemoryBudget {
   void GiveBack(size_t bytes);
 
  private:
+  void WakeFirst() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
   const size_t bytes_;
   Mutex mutex_;
-  CondVar changed_;
   size_t free_ ABSL_GUARDED_BY(mutex_);
-  std::list<size_t> waiting_ ABSL_GUARDED_BY(mutex_);
+  std::list<CondVar> waiting_ ABSL_GUARDED_BY(mutex_);
 };
 
 class PicturePools {
@@ -56,8 +57,9 @@ class PicturePools {
     WorkPool threads;
   };
 
-  // Each pool has so many threads, and they share the memory.
-  PicturePools(int threads, size_t bytes);
+  // The first pool and the finishing one have `field_threads` each, and the others `threads`. They
+  // share the memory.
+  PicturePools(int field_threads, int threads, size_t bytes);
   ~PicturePools();
 
   size_t size() const { return pools_.size(); }

@@ -32,6 +32,7 @@ struct ServiceOptions {
   Duration max_delay{};
   // Four of the largest messages, and room for small requests beside them.
   Load max_queue = {.images = 400'000, .bytes = size_t{384} << 20, .pictures = 4096};
+  int field_threads = 1;  // For pictures that are cheap to decode.
   int picture_threads = 1;
   std::optional<float> min_confidence;  // In place of each model's own.
   Duration max_wait = std::chrono::seconds(2);
