@@ -107,6 +107,8 @@ class ViewReader {
       const double share = guessed_ && format.length == 0 ? 1 - choice_.spelling.probability : 1;
       choice_ = ChooseSpelling(all_.steps, wanted, settings.alternatives);
       choice_.confidence = std::min(choice_.confidence, static_cast<float>(share));
+      for (Alternative& each : choice_.alternatives)
+        each.confidence = std::min(each.confidence, static_cast<float>(share));
     }
     if (!guessed_ && CountPeaks(line::kCancelled) > 0) DoubtCancelling(wanted);
   }

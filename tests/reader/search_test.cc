@@ -4,6 +4,7 @@
 
 #include "api/label.h"
 #include "base/random.h"
+#include "reader/lines/field_reading.h"
 #include "reader/lines/strip_rows.h"
 #include "tests/support/matchers.h"
 
@@ -174,6 +175,20 @@ TEST(StripRowsTest, EveryStepComesOnceAndFarFromTheEdgeOfItsWindow) {
       EXPECT_GE(own[line::kOutputs - 1], std::min(widths[i] - 4 * step, line::kReach));
     }
   }
+}
+
+TEST(FieldReadingTest, NoAlternativeIsSurerThanTheDigitGuessedForOtherInk) {
+  namespace line = engine::line;
+  std::vector<float> step(line::kOutputs, -20);
+  step[line::kOther] = 0;
+  step[8] = -3.0F;
+  step[9] = -3.1F;
+  const View view{{{image::Plane(line::kStepWidth, line::kHeight)}}};
+  const Reading reading = Must(ReadField({&view, 1}, {&step, 1}, {}, {.alternatives = 1}));
+  EXPECT_EQ(reading.literal, "8");
+  ASSERT_EQ(reading.alternatives.size(), 1);
+  EXPECT_EQ(reading.alternatives[0].literal, "9");
+  EXPECT_LE(reading.alternatives[0].confidence, reading.confidence);
 }
 
 }  // namespace
