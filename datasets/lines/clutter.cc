@@ -147,13 +147,14 @@ class Clutterer {
   }
 
   void Stamp() {
-    const float size = height_ * random_.Between(0.7F, 2.2F);
-    const Point centre{random_.Between(0, width_), height_ / 2 + random_.PlusMinus(size)};
-    const float radius = random_.Between(0.4F, 1.3F);
+    const float size = height_ * random_.LogBetween(0.7F, 3.2F);
+    const Point centre{random_.Between(-0.4F * size, width_ + 0.4F * size),
+                       height_ / 2 + random_.PlusMinus(size)};
+    const float radius = random_.Between(0.4F, 1.5F);
     Path path = Backdrop(true, ink_.digit_height * random_.Between(0.35F, 0.8F));
     Shift(path, centre - BoundsOf(path).centre());
     if (random_.Chance(0.6F)) {
-      for (const float ring : {size, 0.75F * size})
+      for (const float ring : {size, random_.Chance(0.4F) ? size : 0.75F * size})
         Append(path, Arc(centre, {ring, ring}, 0, 1, radius));
     } else {
       const Bounds text = BoundsOf(path);
@@ -180,7 +181,7 @@ class Clutterer {
     for (uint64_t count = 1 + random_.Below(random_.Chance(0.2F) ? 40 : 5); count > 0; --count) {
       const Point at{random_.Between(0, width_), random_.Between(0, height_)};
       const float below = (at.imag() - ink_.writing.top) / ink_.writing.height();
-      const float most = below > 0.45F && below < 1.15F ? 0.4F : 1.0F;
+      const float most = below > 0.45F && below < 1.15F ? 0.3F : 1.0F;
       const float radius = std::min(1.2F, ink_.radius) * random_.Between(0.2F, most);
       canvas_.Draw({{at, radius, random_.Between(0.3F, 1), true}});
     }
@@ -233,7 +234,7 @@ void AddClutter(const Hands& hands, const Foreground& foreground, Canvas& canvas
       {&Clutterer::Walls, 0.1F, 0.02F, 0.4F},
       {&Clutterer::Neighbour, 0.12F, 0.06F, 0.15F},
       {&Clutterer::SmallPrint, 0.03F, 0.01F, 0.06F},
-      {&Clutterer::Stamp, 0.05F, 0.01F, 0.04F},
+      {&Clutterer::Stamp, 0.065F, 0.01F, 0.04F},
       {&Clutterer::ShowThrough, 0.05F, 0, 0.15F},
       {&Clutterer::Specks, 0.2F, 0.15F, 0.3F},
       {&Clutterer::Smudge, 0.05F, 0.04F, 0.05F},

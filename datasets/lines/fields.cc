@@ -152,7 +152,7 @@ ComposedField NumberField(const Hands& hands, float room, Random& random) {
 }
 
 ComposedField SingleDigit(const Hands& hands, Random& random) {
-  Writer writer(hands, AnyManner(random), random);
+  Writer writer(hands, random.Chance(0.5F) ? Manner::kCareful : AnyManner(random), random);
   ComposedField field{writer.Write(DigitsText(1, random))};
   if (random.Chance(0.06F)) Adorn(field.writing, writer, random);
   return field;
@@ -288,8 +288,8 @@ ComposedField BoxedField(const Hands& hands, float room, Random& random) {
 
 ComposedField ComposeField(const Hands& hands, float room, Random& random) {
   const bool narrow = room < 2.5F;
-  if (narrow && random.Chance(0.3F)) return SingleDigit(hands, random);
-  if (random.Chance(narrow ? 0.2F : 0.04F)) return LettersField(hands, room, random);
+  if (narrow && random.Chance(0.38F)) return SingleDigit(hands, random);
+  if (random.Chance(narrow ? 0.26F : 0.04F)) return LettersField(hands, room, random);
   const float kind = random.Between(0, 1);
   if (kind < 0.21F) return BoxedField(hands, room, random);
   if (kind < 0.25F) return UnfilledField(hands, room, random);

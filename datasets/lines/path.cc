@@ -21,6 +21,20 @@ Bounds BoundsOf(const Path& path) {
   return bounds;
 }
 
+Bounds BoundsBeside(const Path& path, const Bounds& beside) {
+  Path near;
+  for (size_t i = 0; i < path.size(); ++i) {
+    const PathPoint& from = path[path[i].starts ? i : i - 1];
+    const float one = from.at.imag();
+    const float other = path[i].at.imag();
+    if (std::max(one, other) + from.radius >= beside.top &&
+        std::min(one, other) - from.radius <= beside.bottom) {
+      near.insert(near.end(), {from, path[i]});
+    }
+  }
+  return BoundsOf(near);
+}
+
 Path PathOf(const Glyph& glyph, float radius) {
   Path path;
   for (const Stroke& stroke : glyph) Append(path, Polyline(stroke, radius));
@@ -94,6 +108,17 @@ void Warp(Path& path, float amount, Random& random) {
       moved += push * std::sin(frequency.real() * at.real() + frequency.imag() * at.imag() + phase);
     }
     return moved;
+  });
+}
+
+void Reproportion(Path& path, float amount, Random& random) {
+  const Bounds bounds = BoundsOf(path);
+  const float sink = 4 * random.PlusMinus(amount);
+  const float taper = 4 * random.PlusMinus(amount);
+  Transform(path, [&](Point at) {
+    const float down = (at.imag() - bounds.top) / bounds.height();
+    return at + Point((at - bounds.centre()).real() * taper * (down - 0.5F),
+                      bounds.height() * sink * down * (1 - down));
   });
 }
 

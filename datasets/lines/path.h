@@ -38,6 +38,8 @@ struct Bounds {
 
 // With the width of the ink.
 Bounds BoundsOf(const Path& path);
+// Of the ink that is at the heights of `beside`.
+Bounds BoundsBeside(const Path& path, const Bounds& beside);
 
 Path PathOf(const Glyph& glyph, float radius = 0);
 // Straight from point to point.
@@ -63,6 +65,9 @@ void Rotate(Path& path, Point centre, float radians);
 void Slant(Path& path, float slant);
 // Bends it smoothly, by about `amount` in a digit's height.
 void Warp(Path& path, float amount, Random& random);
+
+// Moves its waist up or down, and widens its top or its foot, each by up to `amount` of its size.
+void Reproportion(Path& path, float amount, Random& random);
 
 // How far the ink leans to the right.
 float SlantOf(const Path& path);

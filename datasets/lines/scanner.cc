@@ -88,11 +88,10 @@ void Threshold(Light& light, float darkness, Random& random) {
 
 }  // namespace
 
-image::Plane Scan(Canvas sheet, float digit_height, float darkness, Random& random) {
+image::Plane Scan(Canvas sheet, float digit_height, float darkness, bool poor, Random& random) {
   Light& light = sheet.light();
   const int width = light.width;
   const int height = light.height;
-  const bool poor = random.Chance(0.22F);
   const float blur =
       poor ? digit_height * random.Between(0.025F, 0.075F) : random.Between(0.1F, 0.75F);
   const float shake = random.Chance(0.15F) ? random.LogBetween(0.6F, 1.6F) : 1;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <numbers>
+#include <optional>
+#include <ranges>
 
 #include "datasets/lines/clutter.h"
 #include "datasets/lines/fields.h"
@@ -49,9 +51,19 @@ Crop AnyCrop(Random& random) {
   return crop;
 }
 
+// If only a point, a dash or a sign follows it.
+std::optional<float> EndOfLastDigit(const Writing& writing) {
+  for (const auto& [symbol, ink] : std::views::reverse(writing.symbols)) {
+    if (line::IsDigit(symbol)) return BoundsOf(ink).right;
+    if (symbol != line::kPoint && symbol != line::kDash && symbol != line::kSign) break;
+  }
+  return std::nullopt;
+}
+
 // What the crop is made around: the writing, or its boxes.
-Bounds SubjectOf(const ComposedField& field, float room, bool with_boxes) {
+Bounds SubjectOf(const ComposedField& field, float room, bool with_boxes, bool ends_at_digit) {
   Bounds bounds = field.writing.SymbolBounds();
+  if (ends_at_digit) bounds.right = EndOfLastDigit(field.writing).value_or(bounds.right);
   if (with_boxes || bounds.empty()) bounds.Add(BoundsOf(field.writing.print));
   if (bounds.empty()) return {0, 0, room, 1};
   if (bounds.height() < 0.5F) bounds.Add({bounds.left, 0, bounds.right, 1});
@@ -80,7 +92,7 @@ Layout LayOut(const Hands& hands, int least_width, int most_width, Random& rando
                        random.Around(-0.005F, 0.07F) / std::max(1.0F, room / 2);
     field.writing.ChangeAll([&](Path& path) { Rotate(path, {room / 2, 0.5F}, turn); });
     const bool with_boxes = field.boxed && random.Chance(0.8F);
-    const Bounds subject = SubjectOf(field, room, with_boxes);
+    const Bounds subject = SubjectOf(field, room, with_boxes, !field.turned && random.Chance(0.3F));
     const float fill = with_boxes ? std::max(crop.fill, random.Between(0.72F, 1)) : crop.fill;
     float scale = kStripHeight * fill / subject.height();
     const float fit = space / (scale * subject.width());
@@ -180,8 +192,11 @@ DrawnLine SynthesiseLine(const Hands& hands, int least_width, int most_width, Ra
               .is_delicate = field.boxed || field.has_faint_ink || field.shows_through},
              canvas, random);
   const float faintest = field.has_faint_ink || field.shows_through ? 0.35F * contrast : contrast;
-  return {Scan(std::move(canvas), std::min(layout.digit_height, kStripHeight), faintest, random),
-          AnswerOf(layout)};
+  // Digits in boxes stay legible in a worse picture than crowded ones do.
+  const bool poor = random.Chance(field.boxed ? 0.3F : 0.14F);
+  return {
+      Scan(std::move(canvas), std::min(layout.digit_height, kStripHeight), faintest, poor, random),
+      AnswerOf(layout)};
 }
 
 }  // namespace inkling::datasets

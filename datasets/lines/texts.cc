@@ -12,7 +12,7 @@ char32_t AnyOf(std::u32string_view codes, Random& random) {
 }
 
 std::u32string AmountText(int count, Random& random) {
-  const int cents = count >= 3 && random.Chance(0.45F) ? 2 : 0;
+  const int cents = count >= 3 && random.Chance(0.38F) ? 2 : 0;
   std::u32string text = DigitsText(count - cents, random);
   // The first digits of amounts follow Benford's law.
   if (random.Chance(0.8F)) text[0] = U'0' + static_cast<int>(random.LogBetween(1, 9.99F));
@@ -68,8 +68,8 @@ std::u32string NumberText(int count, Random& random) {
   if (count >= 3 && count <= 5 && random.Chance(0.08F))
     return YearText(random) + (random.Chance(0.2F) ? U"." : U"");
   const float kind = random.Between(0, 1);
-  std::u32string text = kind < 0.42F   ? DigitsText(count, random)
-                        : kind < 0.82F ? AmountText(std::max(1, count - 1), random)
+  std::u32string text = kind < 0.38F   ? DigitsText(count, random)
+                        : kind < 0.83F ? AmountText(std::max(1, count - 1), random)
                                        : GroupsText(count, random);
   const float around = random.Between(0, 1);
   if (around < 0.05F) return U'-' + text;

@@ -95,6 +95,7 @@ Writer::Writer(const Hands& hands, Manner manner, Random& random)
   if (faithful_) {
     nib_ = joining_ = descent_ = hooks_ = 0;
     zero_size_ = 1;
+    chains_zeros_ = false;
     radius_ = random.LogBetween(0.035F, 0.085F);
     width_ = random.Between(0.88F, 1.12F);
     slant_ = random.Around(0.08F, 0.06F);
@@ -113,20 +114,24 @@ void Writer::ChoosePen() {
   nib_ = random_.Chance(cursive ? 0.5F : 0.06F) && by_hand() ? random_.Between(0.3F, 0.8F) : 0;
   nib_edge_ = std::polar(1.0F, random_.Between(-0.9F, 0.1F));
   fading_ = by_hand() ? random_.Between(0, 1) * random_.Between(0, 0.75F) : 0;
+  skipping_ = by_hand() && random_.Chance(0.1F) ? random_.Between(0.015F, 0.07F) : 0;
+  retracing_ = by_hand() && random_.Chance(skipping_ > 0 ? 0.4F : 0.04F) ? 0.5F : 0;
 }
 
 void Writer::ChooseHand() {
   const bool cursive = manner_ == Manner::kCursive;
   slant_ = cursive ? random_.Between(0.1F, 0.85F) : random_.Around(0.1F, flowing() ? 0.2F : 0.09F);
-  width_ = flowing() ? random_.LogBetween(0.55F, 1.65F) : random_.LogBetween(0.72F, 1.25F);
+  width_ = flowing() ? random_.LogBetween(0.58F, 1.7F) : random_.LogBetween(0.72F, 1.25F);
   gap_ = random_.Chance(cursive ? 0.5F : 0.3F) ? random_.Between(flowing() ? -0.16F : -0.1F, 0.06F)
                                                : random_.LogBetween(0.06F, 0.5F);
+  if (gap_ < 0) gap_ *= std::min(1.0F, width_ * width_);  // Or narrow digits would hide each other.
   looseness_ = !by_hand()  ? 0
                : flowing() ? random_.Between(0.4F, 1.4F)
                            : random_.Between(0.3F, 0.9F);
   unevenness_ = looseness_ * (random_.Chance(0.3F) ? random_.Between(1.3F, 2.2F) : 1);
   if (!flowing()) return;
   joining_ = random_.Chance(cursive ? 0.7F : 0.3F) ? random_.Between(0.3F, 1) : 0;
+  chains_zeros_ = random_.Chance(joining_ > 0 ? 0.55F : 0.08F);
   hooks_ = random_.Chance(0.35F) ? random_.Between(0.1F, 0.6F) : 0;
   zero_size_ = random_.Chance(0.45F) ? random_.Between(0.42F, 0.9F) : 1;
   zero_lift_ = random_.Chance(0.6F) ? random_.Between(0, 0.35F) : random_.Between(0.35F, 0.9F);
@@ -197,7 +202,15 @@ Path Writer::Digit(size_t digit) {
                                  : SquareDigit(digit, random_);
   }
   Path path = AnyDigit(digit);
+  if (Random habit{habits_, digit, 1}; flowing() && habit.Chance(0.5F)) {
+    Reproportion(path, 0.14F, habit);
+  }
   AddHooks(path);
+  if (digit == 1 && manner_ == Manner::kCursive && Random{habits_, 1, 2}.Chance(0.06F)) {
+    // Old hands dot it like an i.
+    const Point top = NearestPoint(path, BoundsOf(path).At(0.7F, 0));
+    Append(path, Polyline({top - Point(0, random_.Between(0.18F, 0.35F))}, MeanRadius(path)));
+  }
   if (digit == 0 && Random{habits_, 0, 0}.Chance(0.05F)) {  // A slashed zero.
     const Bounds bounds = BoundsOf(path);
     const float reach = random_.Between(-0.1F, 0.2F);
@@ -279,16 +292,43 @@ Path Writer::FaithfulDigit(uint8_t digit) {
   return path;
 }
 
+// A poor pen leaves short gaps, and the writer may go over a part again.
+Path Writer::WithPenFaults(Path digit) {
+  for (size_t i = 1; skipping_ > 0 && i + 4 < digit.size(); ++i) {
+    if (!random_.Chance(skipping_)) continue;
+    const float gap = random_.Between(0.1F, 0.26F);
+    size_t end = i;
+    while (end + 2 < digit.size() && !digit[end + 1].starts &&
+           std::abs(digit[end + 1].at - digit[i].at) < gap) {
+      ++end;
+    }
+    if (end == i) continue;
+    digit[end].starts = true;
+    digit.erase(digit.begin() + i + 1, digit.begin() + end);
+    i += 4;
+  }
+  if (!random_.Chance(retracing_)) return digit;
+  const size_t count = 1 + digit.size() / 5 + random_.Below(1 + digit.size() / 4);
+  const auto first = digit.begin() + random_.Below(digit.size() - count + 1);
+  Path again(first, first + count);
+  again[0].starts = true;
+  Shift(again, std::polar(random_.Between(0.03F, 0.11F), random_.PlusMinus(3.2F)));
+  Append(digit, again);
+  return digit;
+}
+
 Path Writer::Shape(char32_t code) {
   const uint8_t symbol = SymbolOf(code);
-  if (faithful_ && line::IsDigit(symbol)) return FaithfulDigit(symbol);
+  if (faithful_ && line::IsDigit(symbol)) return WithPenFaults(FaithfulDigit(symbol));
   Path path = line::IsDigit(symbol) ? Digit(symbol) : Unusual(code);
   const bool dot = symbol == line::kPoint || symbol == line::kColon;
   if (!dot && symbol != line::kComma) Vary(path, symbol);
   path = WithPen(std::move(path));
+  if (line::IsDigit(symbol)) path = WithPenFaults(std::move(path));
   if (dot && manner_ != Manner::kPrint) {
-    const float radius = std::max(0.028F, radius_ * random_.LogBetween(0.6F, 1.7F));
-    for (PathPoint& point : path) point = {point.at, radius, 1, point.starts};
+    const float radius = std::max(0.03F, radius_ * random_.LogBetween(0.6F, 1.6F));
+    const float strength = random_.Chance(0.2F) ? random_.Between(0.55F, 1) : 1;
+    for (PathPoint& point : path) point = {point.at, radius, strength, point.starts};
   }
   if (manner_ != Manner::kDisplay || !line::IsDigit(symbol)) MoveToStart(path);
   return path;

@@ -79,6 +79,7 @@ class Writer {
   Path AnyDigit(size_t digit);
   Path Digit(size_t digit);
   Path FaithfulDigit(uint8_t digit);
+  Path WithPenFaults(Path digit);
   void AddFraction(float x, Writing& writing);
   Path Unusual(char32_t code);
   Path Join(const WrittenSymbol& from, const WrittenSymbol& to);
@@ -86,6 +87,7 @@ class Writer {
   void AddHooks(Path& path);
   void Vary(Path& path, uint8_t symbol);
   float GapBetween(uint8_t before, uint8_t after);
+  float TuckedPlace(const WrittenSymbol& next, const Writing& writing);
 
   const Hands& hands_;
   Manner manner_;
@@ -99,13 +101,16 @@ class Writer {
   float nib_ = 0;           // How much thinner a stroke is along the nib's edge,
   Point nib_edge_;          // which points this way.
   float fading_ = 0;
+  float skipping_ = 0;   // The share of points at which a gap starts,
+  float retracing_ = 0;  // and of digits that are partly gone over again.
   float slant_ = 0;
   float width_ = 0;
   float gap_ = 0;
   float looseness_ = 0;
   float unevenness_ = 0;  // Of its digits' sizes and slants.
   float joining_ = 0;
-  float hooks_ = 0;  // How often the pen leaves a tick where it lands or lifts.
+  bool chains_zeros_ = false;  // A run of them is one line of loops.
+  float hooks_ = 0;            // How often the pen leaves a tick where it lands or lifts.
   float zero_size_ = 1;
   float zero_lift_ = 0;
   float descent_ = 0;  // Of the 3, 4, 5, 7 and 9 below the line.

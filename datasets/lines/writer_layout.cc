@@ -11,6 +11,13 @@ namespace line = engine::line;
 
 bool IsSmallMark(uint8_t symbol) { return symbol == line::kPoint || symbol == line::kComma; }
 
+bool MayTuck(const WrittenSymbol& next, const Writing& writing) {
+  if (writing.symbols.empty()) return false;
+  return IsSmallMark(next.symbol)
+             ? line::IsDigit(writing.symbols.back().symbol)
+             : writing.symbols.size() > 1 && IsSmallMark(writing.symbols.back().symbol);
+}
+
 }  // namespace
 
 // It is spelt as a person would type it, and its own symbol stands for the gap before it.
@@ -64,12 +71,13 @@ Path Writer::Join(const WrittenSymbol& from, const WrittenSymbol& to) {
   const auto near = [&](const WrittenSymbol& digit, Point place) {
     return NearestPoint(digit.ink, BoundsOf(digit.ink).At(place.real(), place.imag()));
   };
-  // A quick run of zeros is a chain of loops, which may meet well below their tops.
-  const float lower = from.symbol == 0 && to.symbol == 0 && Random{habits_, 1, 0}.Chance(0.5F)
-                          ? random_.Between(0.1F, 0.5F)
-                          : 0;
-  const Point start = lower > 0 ? near(from, {0, lower}) : near(from, kExits[from.symbol]);
-  const Point end = near(to, kEntries[to.symbol] + Point(0, lower / 2));
+  // The line that chains zeros may leave well below their tops, and run through them.
+  const bool chained = from.symbol == 0 && to.symbol == 0 && chains_zeros_;
+  Random habit{habits_, 1, 0};
+  const float lower = habit.Between(0.1F, 0.55F) + random_.PlusMinus(0.07F);
+  const Point entry(habit.Between(0.3F, 1), lower * habit.Between(0.2F, 0.9F));
+  const Point start = near(from, chained ? Point(0, lower) : kExits[from.symbol]);
+  const Point end = near(to, chained ? entry : kEntries[to.symbol]);
   const Point middle = start + (end - start) * Point(0.5F, random_.Between(-0.12F, 0.25F));
   Path path = WithPen(Curve({start, middle, end}, 0));
   const float thinner = random_.Between(0.5F, 1);
@@ -85,7 +93,10 @@ float Writer::GapBetween(uint8_t before, uint8_t after) {
   }
   if (before == line::kSlash || after == line::kSlash) return gap - random_.Between(0, 0.12F);
   if (before == line::kDash && by_hand() && random_.Chance(0.3F)) return -random_.Between(0, 0.3F);
-  if (before == 0 && after == 0 && joining_ > 0.5F)
+  // The bar of a 7 runs on into its neighbour.
+  if (before == 7 && after != 1 && flowing() && random_.Chance(0.15F))
+    return std::min(gap, random_.Between(-0.2F, 0));
+  if (before == 0 && after == 0 && (chains_zeros_ || joining_ > 0.5F))
     return std::min(gap, random_.Between(-0.24F, 0.06F));
   // A plain 1 that touches its neighbour is lost in it.
   return before == 1 || after == 1 ? std::max(gap, 0.06F) : gap;
@@ -94,7 +105,25 @@ float Writer::GapBetween(uint8_t before, uint8_t after) {
 void Writer::PerhapsJoin(const WrittenSymbol& next, Writing& writing) {
   const WrittenSymbol& last = writing.symbols.back();
   const bool usual = last.symbol == 0 || last.symbol == 5 || last.symbol == 7 || last.symbol == 8;
-  if (random_.Chance(joining_ * (usual ? 1 : 0.4F))) Append(writing.extras, Join(last, next));
+  const bool chained = chains_zeros_ && last.symbol == 0 && next.symbol == 0;
+  if (random_.Chance(chained ? 0.9F : joining_ * (usual ? 1 : 0.4F)))
+    Append(writing.extras, Join(last, next));
+}
+
+// A point may be set under the overhang of a digit, and the next digit or a dash above the point.
+// Their ink stays apart.
+float Writer::TuckedPlace(const WrittenSymbol& next, const Writing& writing) {
+  constexpr float kRoom = 0.06F;
+  const bool mark = IsSmallMark(next.symbol);
+  const WrittenSymbol& last = writing.symbols.back();
+  const Bounds before = BoundsOf(last.ink);
+  const Bounds small = mark ? BoundsOf(next.ink) : before;
+  const Bounds level{0, small.top - kRoom, 0, small.bottom + kRoom};
+  const float gap = random_.Between(0.03F, 0.14F);
+  if (mark) return std::max(before.At(0.6F, 0).real(), BoundsBeside(last.ink, level).right + gap);
+  const float after_digit = BoundsOf(writing.symbols.rbegin()[1].ink).right + std::max(gap_, gap);
+  return std::max(
+      {after_digit, before.left - 0.1F, before.right + gap - BoundsBeside(next.ink, level).left});
 }
 
 Writing Writer::Write(std::u32string_view text) {
@@ -103,10 +132,11 @@ Writing Writer::Write(std::u32string_view text) {
   float size = 1;
   float lift = 0;
   bool may_join = false;
+  bool tucks = flowing() && random_.Chance(0.4F);
   for (const char32_t code : text) {
     if (code == code::kWideGap || code == code::kNarrowGap) {
       x += code == code::kWideGap ? random_.Between(1.2F, 3.2F) : random_.Between(0.2F, 0.7F);
-      may_join = false;
+      may_join = tucks = false;
       continue;
     }
     if (code == code::kRaise) {
@@ -115,7 +145,7 @@ Writing Writer::Write(std::u32string_view text) {
       lift = random_.Between(0, 0.25F);
       zero_size_ = 1;
       descent_ = 0;
-      may_join = false;
+      may_join = tucks = false;
       continue;
     }
     if (code == code::kFraction) {
@@ -126,6 +156,7 @@ Writing Writer::Write(std::u32string_view text) {
     const bool digit = line::IsDigit(next.symbol);
     if (!writing.symbols.empty())
       x += size * GapBetween(writing.symbols.back().symbol, next.symbol);
+    if (tucks && MayTuck(next, writing)) x = TuckedPlace(next, writing);
     if (digit && writing.symbols.empty() && flowing() && random_.Chance(0.25F)) {
       const float larger = random_.Between(1.1F, 1.5F);  // As a capital starts a word.
       Transform(next.ink, [&](Point at) {

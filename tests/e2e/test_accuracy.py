@@ -42,7 +42,7 @@ def expect(score, *args):
     ("model", "score"),
     [
         ("digits", Score(10_000, wrong=42, accepted=9667, wrong_accepted=6)),
-        ("digits-accurate", Score(10_000, wrong=31, accepted=9680, wrong_accepted=5)),
+        ("digits-accurate", Score(10_000, wrong=30, accepted=9688, wrong_accepted=7)),
         ("digits-paper", Score(10_000, wrong=123, accepted=9650, wrong_accepted=41)),
         ("digits-mlp", Score(10_000, wrong=61, accepted=9685, wrong_accepted=10)),
     ],
@@ -55,7 +55,7 @@ def test_mnist(model, score, mnist):
     ("name", "score"),
     [
         ("mnist", Score(10_000, wrong=43, accepted=9668, wrong_accepted=6)),
-        ("cheques", Score(454, wrong=64, accepted=221, wrong_accepted=5)),
+        ("cheques", Score(454, wrong=57, accepted=228, wrong_accepted=4)),
     ],
 )
 def test_int8_costs_next_to_nothing(name, score, mnist):
@@ -74,12 +74,12 @@ def test_the_autoencoder(mnist):
 @pytest.mark.parametrize(
     ("name", "flags", "score"),
     [
-        ("drawn", [], Score(175, wrong=2, accepted=170, wrong_accepted=0)),
-        ("drawn", ["--length", 1], Score(175, wrong=2, accepted=171, wrong_accepted=0)),
-        ("paper", [], Score(160, wrong=2, accepted=148, wrong_accepted=0)),
-        ("paper", ["--length", 1], Score(160, wrong=1, accepted=150, wrong_accepted=0)),
-        ("usps", [], Score(7291, wrong=33, accepted=7121, wrong_accepted=6)),
-        ("strings", [], Score(150, wrong=21, accepted=60, wrong_accepted=1)),
+        ("drawn", [], Score(175, wrong=1, accepted=168, wrong_accepted=0)),
+        ("drawn", ["--length", 1], Score(175, wrong=1, accepted=169, wrong_accepted=0)),
+        ("paper", [], Score(160, wrong=1, accepted=142, wrong_accepted=0)),
+        ("paper", ["--length", 1], Score(160, wrong=0, accepted=146, wrong_accepted=0)),
+        ("usps", [], Score(7291, wrong=29, accepted=7050, wrong_accepted=7)),
+        ("strings", [], Score(150, wrong=18, accepted=38, wrong_accepted=1)),
     ],
 )
 def test_other_writers(name, flags, score, mnist):
@@ -89,16 +89,16 @@ def test_other_writers(name, flags, score, mnist):
 @pytest.mark.parametrize(
     ("name", "flags", "score"),
     [
-        ("drawn", [], Score(175, wrong=1, accepted=162, wrong_accepted=1)),
-        ("paper", [], Score(160, wrong=1, accepted=153, wrong_accepted=0)),
-        ("strings", [], Score(150, wrong=14, accepted=85, wrong_accepted=1)),
-        ("cheques", [], Score(454, wrong=64, accepted=222, wrong_accepted=5)),
+        ("drawn", [], Score(175, wrong=2, accepted=162, wrong_accepted=1)),
+        ("paper", [], Score(160, wrong=3, accepted=153, wrong_accepted=0)),
+        ("strings", [], Score(150, wrong=11, accepted=81, wrong_accepted=1)),
+        ("cheques", [], Score(454, wrong=56, accepted=226, wrong_accepted=4)),
         (
             "tally-fields",
             ["--compare", "value"],
-            Score(900, wrong=30, accepted=764, wrong_accepted=3),
+            Score(900, wrong=26, accepted=774, wrong_accepted=2),
         ),
-        ("capitals", [], Score(422, wrong=7, accepted=7, wrong_accepted=7)),
+        ("capitals", [], Score(422, wrong=11, accepted=11, wrong_accepted=11)),
     ],
 )
 def test_the_line_reader(name, flags, score, mnist):
@@ -109,12 +109,12 @@ def test_photos_of_tally_forms(mnist, tmp_path):
     """This is in docs/forms.md. OpenCV's kernels differ between CPUs, so it has more slack."""
     [score] = records("form", "eval", *tally_pages(mnist.parent, tmp_path))
     filled = score["filled"]
-    assert (filled["count"], filled["correct"] >= 226, filled["accepted"] >= 199) == (
+    assert (filled["count"], filled["correct"] >= 224, filled["accepted"] >= 195) == (
         240,
         True,
         True,
     )
-    assert filled["accepted"] - filled["accepted_correct"] <= 5
+    assert filled["accepted"] - filled["accepted_correct"] <= 4
 
 
 def test_no_letter_is_accepted(mnist):
@@ -126,15 +126,15 @@ def test_photographs(mnist, tmp_path):
     """The first tenth of the documented set, which takes long to make."""
     tiles, labels = mnist_set(mnist)
     folder = write_photographs(tmp_path, tiles[:1000], labels[:1000])
-    expect(Score(1000, wrong=2, accepted=960, wrong_accepted=1), folder, *BY_DIGITS)
+    expect(Score(1000, wrong=4, accepted=945, wrong_accepted=2), folder, *BY_DIGITS)
 
 
 @pytest.mark.parametrize(
     ("touching", "overlap", "score"),
     [
-        (0, 0, Score(1000, wrong=28, accepted=843, wrong_accepted=4)),
-        (1 / 3, 0, Score(1000, wrong=94, accepted=649, wrong_accepted=5)),
-        (1 / 3, 1, Score(1000, wrong=174, accepted=528, wrong_accepted=12)),
+        (0, 0, Score(1000, wrong=21, accepted=762, wrong_accepted=2)),
+        (1 / 3, 0, Score(1000, wrong=86, accepted=543, wrong_accepted=3)),
+        (1 / 3, 1, Score(1000, wrong=178, accepted=417, wrong_accepted=7)),
     ],
     ids=["apart", "touching", "overlapping"],
 )

@@ -18,7 +18,7 @@ constexpr size_t kMinCalibrationFields = 40;
 constexpr size_t kFingerprintLines = 256;
 
 // From scratch. A short run learns more from many small steps than from a few large ones.
-constexpr int kEpochs = 800;
+constexpr int kEpochs = 1000;
 constexpr size_t kWantedSteps = 16'000;
 constexpr size_t kLeastBatchLines = 32;
 constexpr size_t kMostBatchLines = 256;
