@@ -55,7 +55,8 @@ class Mbarrier {
   }
 
   void Arrive(int lanes = 1) {
-    if ((arrived_ += lanes) % lanes_ != 0) return;
+    const int arrived = arrived_ += lanes;
+    if (arrived % lanes_ != 0) return;
     ++phases_;
     phases_.notify_all();
   }
