@@ -258,7 +258,7 @@ forward(engine/picture/blobs.h TO image/blobs.h
 forward(engine/picture/cuts.h TO reader/digits/cuts.h
   INCLUDES engine/picture/lines.h
   IN reader NAMES Candidate CutLine)
-forward(engine/picture/filters.h TO image/filters.h
+forward(engine/picture/filters.h TO compat/filters.h
   INCLUDES engine/base/plane.h
   IN image NAMES Blurred Dilated Eroded Histogram MaskOf RangeOf SampleAt StrokeWidth Transposed)
 forward(engine/picture/framing.h TO reader/digits/framing.h

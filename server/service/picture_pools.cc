@@ -61,11 +61,11 @@ void MemoryBudget::WakeFirst() {
   if (!waiting_.empty()) waiting_.front().NotifyOne();
 }
 
-PicturePools::PicturePools(int field_threads, int threads, size_t bytes)
-    : finishing_(field_threads, /*niceness=*/0) {
+PicturePools::PicturePools(int threads, size_t bytes, std::optional<int> field_threads)
+    : finishing_(field_threads.value_or(threads), /*niceness=*/0) {
   for (const Limits& limits : kPoolLimits) {
-    pools_.push_back(
-        std::make_unique<Pool>(limits, pools_.empty() ? field_threads : threads, bytes));
+    const int own = pools_.empty() ? field_threads.value_or(threads) : threads;
+    pools_.push_back(std::make_unique<Pool>(limits, own, bytes));
   }
 }
 

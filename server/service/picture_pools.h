@@ -6,6 +6,7 @@
 
 #include <list>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "reader/digits/picture_reader.h"
@@ -57,9 +58,9 @@ class PicturePools {
     WorkPool threads;
   };
 
-  // The first pool and the finishing one have `field_threads` each, and the others `threads`. They
-  // share the memory.
-  PicturePools(int field_threads, int threads, size_t bytes);
+  // Each pool has so many threads, and they share the memory. The first pool and the finishing one
+  // may have another number.
+  PicturePools(int threads, size_t bytes, std::optional<int> field_threads = {});
   ~PicturePools();
 
   size_t size() const { return pools_.size(); }

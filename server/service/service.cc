@@ -92,7 +92,7 @@ Service::Service(ServiceOptions options, engine::DeviceRegistry& devices, Metric
           options_.models, options_.unload_grace, loader_, metrics, [this] { UpdateHealth(); },
           options_.keep_versions),
       conversions_(options_.conversion_threads, WorkPool::kLow),
-      picture_pools_(options_.field_threads, options_.picture_threads, options_.picture_bytes) {
+      picture_pools_(options_.picture_threads, options_.picture_bytes, options_.field_threads) {
   devices_.SetMaxDelay(options_.max_delay);
 }
 

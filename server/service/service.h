@@ -32,7 +32,6 @@ struct ServiceOptions {
   Duration max_delay{};
   // Four of the largest messages, and room for small requests beside them.
   Load max_queue = {.images = 400'000, .bytes = size_t{384} << 20, .pictures = 4096};
-  int field_threads = 1;  // For pictures that are cheap to decode.
   int picture_threads = 1;
   std::optional<float> min_confidence;  // In place of each model's own.
   Duration max_wait = std::chrono::seconds(2);
@@ -45,7 +44,8 @@ struct ServiceOptions {
   bool access_log = false;
   std::string traces_url{};  // Empty for no tracing.
   uint64_t trace_rate = TraceSettings().rate;
-  std::string forms{};  // The folder of templates; empty for none.
+  std::string forms{};                 // The folder of templates; empty for none.
+  std::optional<int> field_threads{};  // For cheap pictures, in place of `picture_threads`.
 };
 
 struct Listing : ModelList {

@@ -206,7 +206,7 @@ TEST_F(ServiceTest, ItIsNotReadyBeforeAllTheFolderIsLoaded) {
 }
 
 TEST_F(ServiceTest, PicturesFromManyCallersGetTheirOwnReadingsThroughSwaps) {
-  options_.field_threads = options_.picture_threads = 3;
+  options_.picture_threads = 3;
   Start();
   const std::string good = "P5 28 28 255\n" + std::string(Pixels(1, 7));
   std::vector<std::future<absl::StatusOr<PictureAnswers>>> futures;
