@@ -154,8 +154,8 @@ class Clutterer {
     Path path = Backdrop(true, ink_.digit_height * random_.Between(0.35F, 0.8F));
     Shift(path, centre - BoundsOf(path).centre());
     if (random_.Chance(0.6F)) {
-      for (const float ring : {size, random_.Chance(0.4F) ? size : 0.75F * size})
-        Append(path, Arc(centre, {ring, ring}, 0, 1, radius));
+      Append(path, Arc(centre, {size, size}, 0, 1, radius));
+      if (!random_.Chance(0.4F)) Append(path, Arc(centre, 0.75F * Point(size, size), 0, 1, radius));
     } else {
       const Bounds text = BoundsOf(path);
       Append(path,

@@ -72,6 +72,9 @@ class Writer {
  private:
   bool by_hand() const { return manner_ < Manner::kPrint; }
   bool flowing() const { return manner_ == Manner::kHand || manner_ == Manner::kCursive; }
+  bool Chains(uint8_t before, uint8_t after) const {
+    return chains_zeros_ && before == 0 && after == 0;
+  }
   void ChoosePen();
   void ChooseHand();
   const Font* AnyFont();

@@ -72,7 +72,7 @@ Path Writer::Join(const WrittenSymbol& from, const WrittenSymbol& to) {
     return NearestPoint(digit.ink, BoundsOf(digit.ink).At(place.real(), place.imag()));
   };
   // The line that chains zeros may leave well below their tops, and run through them.
-  const bool chained = from.symbol == 0 && to.symbol == 0 && chains_zeros_;
+  const bool chained = Chains(from.symbol, to.symbol);
   Random habit{habits_, 1, 0};
   const float lower = habit.Between(0.1F, 0.55F) + random_.PlusMinus(0.07F);
   const Point entry(habit.Between(0.3F, 1), lower * habit.Between(0.2F, 0.9F));
@@ -105,7 +105,7 @@ float Writer::GapBetween(uint8_t before, uint8_t after) {
 void Writer::PerhapsJoin(const WrittenSymbol& next, Writing& writing) {
   const WrittenSymbol& last = writing.symbols.back();
   const bool usual = last.symbol == 0 || last.symbol == 5 || last.symbol == 7 || last.symbol == 8;
-  const bool chained = chains_zeros_ && last.symbol == 0 && next.symbol == 0;
+  const bool chained = Chains(last.symbol, next.symbol);
   if (random_.Chance(chained ? 0.9F : joining_ * (usual ? 1 : 0.4F)))
     Append(writing.extras, Join(last, next));
 }
